@@ -1,0 +1,1 @@
+"""Speed, memory and accuracy, measured beside the peers. Run `python -m benchmarks --help`."""

@@ -1,0 +1,54 @@
+"""Find the groups in a table and turn them into a few fuzzy IF-THEN rules.
+
+Names resolve on first use, so importing the package loads neither NumPy nor Numba.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rulepeak.errors import RulepeakError as RulepeakError
+    from rulepeak.errors import RulepeakWarning as RulepeakWarning
+
+_HOMES = {
+    "rulepeak.errors": ["RulepeakError", "RulepeakWarning"],
+    "rulepeak.hooks": ["hookimpl"],
+    "rulepeak.specs": ["ClustererSpec", "ExporterSpec", "LearnerSpec", "ValidatorSpec"],
+    "rulepeak.protocols": ["Clusterer", "RuleExporter", "RuleLearner", "Validator"],
+    "rulepeak.parameters": ["parameter", "parametrized"],
+    "rulepeak.registry": ["Registry"],
+    "rulepeak.tables": ["Schema", "Table", "read_table"],
+    "rulepeak.rules": ["RuleBase"],
+    "rulepeak.distances": ["pairwise_distances"],
+    "rulepeak.validation": ["Partition", "validate"],
+    "rulepeak.workflows.export": ["export"],
+    "rulepeak.workflows.fit": ["fit"],
+}
+
+
+def _builtin_estimators() -> dict[str, Any]:
+    from rulepeak.registry import default_registry
+    from rulepeak.specs import Spec
+
+    return {
+        plugin.spec.class_name: plugin
+        for plugin in default_registry().plugins(Spec)
+        if plugin.builtin and plugin.spec.kind in ("clusterer", "learner")
+    }
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        from importlib.metadata import version
+
+        return globals().setdefault(name, version("rulepeak"))
+    for module, names in _HOMES.items():
+        if name in names:
+            return globals().setdefault(name, getattr(import_module(module), name))
+    if name[:1].isupper() and (plugin := _builtin_estimators().get(name)):
+        return globals().setdefault(name, plugin.load())
+    raise AttributeError(f"module 'rulepeak' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*(name for names in _HOMES.values() for name in names), *_builtin_estimators()]

@@ -1,0 +1,3 @@
+from rulepeak.cli import main
+
+main(prog_name="rulepeak")

@@ -1,0 +1,97 @@
+"""What commands print: results to standard output, messages and progress to standard error."""
+
+import json
+import math
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from rulepeak import progress
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def _printable(text: str, stream: Any) -> str:
+    """`text` with no control codes, and nothing that the console cannot encode."""
+    text = _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def show(text: str) -> None:
+    """Print a result for a person to read."""
+    click.echo(_printable(text, sys.stdout))
+
+
+def say(*messages: str) -> None:
+    """Print messages beside the results."""
+    for message in messages:
+        click.echo(_printable(message, sys.stderr), file=sys.stderr)
+
+
+def emit(chunks: str | Iterable[str]) -> None:
+    """Send a file's contents to standard output: as UTF-8, unless that is a terminal."""
+    for chunk in [chunks] if isinstance(chunks, str) else chunks:
+        click.echo(
+            _printable(chunk, sys.stdout) if sys.stdout.isatty() else chunk.encode(), nl=False
+        )
+
+
+def show_json(document: object) -> None:
+    """Print figures as strict JSON: NaN becomes null, and an infinity "inf"."""
+    click.echo(json.dumps(_strict(document), indent=2, allow_nan=False))
+
+
+def _strict(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: _strict(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value
+
+
+def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print rows in aligned columns."""
+    cells = [[" ".join(str(cell).split()) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        show("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+@contextmanager
+def progress_bars() -> Iterator[None]:
+    """Show the progress of the work in this block: bars in a terminal, and lines in a log."""
+    if not sys.stderr.isatty():
+        with progress.listening(_announce):
+            yield
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
+
+        def listener(items: Iterable[Any], description: str, total: int | None) -> Iterator[Any]:
+            task = bars.add_task(escape(description), total=total)
+            try:
+                for item in items:
+                    yield item
+                    bars.advance(task)
+            finally:
+                bars.remove_task(task)
+
+        with progress.listening(listener):
+            yield
+
+
+def _announce(items: Iterable[Any], description: str, total: int | None) -> Iterable[Any]:
+    say(f"{description}...")
+    return items

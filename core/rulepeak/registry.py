@@ -1,0 +1,167 @@
+"""Finds plugins through the `rulepeak` entry points. A bad plugin costs only itself."""
+
+import os
+from collections.abc import Iterable
+from functools import cache
+from importlib.metadata import entry_points
+from pkgutil import resolve_name
+from typing import Any, Generic, Self, TypeVar
+
+import attrs
+import pluggy
+
+from rulepeak import hooks
+from rulepeak.errors import PluginError, suggest
+from rulepeak.parameters import find_parameter
+from rulepeak.specs import (
+    PLUGIN_API,
+    ClustererSpec,
+    ExporterSpec,
+    LearnerSpec,
+    Spec,
+    ValidatorSpec,
+)
+
+S = TypeVar("S", bound=Spec, covariant=True)
+Found = TypeVar("Found", bound=Spec)
+
+#: Set this environment variable to 1 to load the built-in plugins alone.
+BUILTINS_ONLY = "RULEPEAK_BUILTINS_ONLY"
+
+_SPEC_TYPES = (ClustererSpec, ValidatorSpec, ExporterSpec, LearnerSpec)
+
+
+@attrs.frozen
+class Plugin(Generic[S]):
+    """A spec, and the distribution that it came from."""
+
+    spec: S
+    distribution: str
+    version: str
+
+    @property
+    def builtin(self) -> bool:
+        return self.distribution == "rulepeak"
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.distribution}:{self.spec.name}"
+
+    def load(self) -> Any:
+        """Import the class or function that the spec points to."""
+        target = self.spec.target
+        try:
+            return resolve_name(target) if isinstance(target, str) else target
+        except (Exception, SystemExit) as error:
+            raise PluginError(f"Plugin {self.full_name} failed to load: {_cause(error)}") from error
+
+    def create(self, **parameters: Any) -> Any:
+        """An instance with these parameters. A plain function is its own instance."""
+        target = self.load()
+        if not isinstance(target, type):
+            return target
+        for name, value in parameters.items():
+            find_parameter(target, name).check(value)
+        return target(**{**self.spec.defaults, **parameters})
+
+
+@attrs.frozen
+class Failure:
+    """A plugin that could not be registered, and why."""
+
+    source: str
+    cause: str
+
+    def __str__(self) -> str:
+        return f"Plugin {self.source} is not available: {self.cause}"
+
+
+class Registry:
+    """The plugins on offer. `Registry()` is empty; `Registry.installed()` has all that are."""
+
+    def __init__(self) -> None:
+        self._plugins: dict[tuple[str, str], Plugin[Any]] = {}
+        self.failures: list[Failure] = []
+
+    @classmethod
+    def installed(cls) -> Self:
+        """A new registry, holding the plugins of every installed distribution."""
+        registry = cls()
+        builtins_only = os.environ.get(BUILTINS_ONLY, "").lower() not in ("", "0", "false", "no")
+        for entry in entry_points(group="rulepeak"):
+            assert entry.dist is not None
+            distribution, version = _identify(entry.dist)
+            if builtins_only and distribution != "rulepeak":
+                continue
+            try:
+                registry._add_module(entry.load(), distribution, version)
+            except (Exception, SystemExit) as error:
+                registry.failures.append(Failure(f"{distribution}:{entry.name}", _cause(error)))
+        return registry
+
+    def register(self, spec: Spec, *, distribution: str = "local", version: str = "") -> None:
+        """Add one plugin, with no packaging. It replaces its distribution's one of that name."""
+        if not isinstance(spec, _SPEC_TYPES):
+            raise PluginError(f"Expected a spec such as ClustererSpec(...), not {spec!r}.")
+        if spec.api > PLUGIN_API:
+            raise PluginError(
+                f"{spec.name} needs plugin API {spec.api}, and this rulepeak has {PLUGIN_API}. "
+                "Upgrade rulepeak."
+            )
+        plugin = Plugin(spec, distribution, version)
+        self._plugins[spec.kind, plugin.full_name] = plugin
+
+    def _add_module(self, module: object, distribution: str, version: str) -> None:
+        # A manager for each module tells whose specs these are, and confines its faults.
+        manager = pluggy.PluginManager("rulepeak")
+        manager.add_hookspecs(hooks)
+        manager.register(module)
+        manager.check_pending()
+        for spec_type in _SPEC_TYPES:
+            hook = f"rulepeak_{spec_type.kind}s"
+            for specs in getattr(manager.hook, hook)():
+                if not isinstance(specs, Iterable):
+                    raise PluginError(f"{hook} must return a list of {spec_type.__name__}.")
+                for spec in specs:
+                    if not isinstance(spec, spec_type):
+                        raise PluginError(f"{hook} returned {spec!r}, not a {spec_type.__name__}.")
+                    self.register(spec, distribution=distribution, version=version)
+
+    def plugins(self, spec_type: type[Found]) -> list[Plugin[Found]]:
+        """The plugins of one kind, or with `Spec` all: built-ins first, then by name."""
+        found = [plugin for plugin in self._plugins.values() if isinstance(plugin.spec, spec_type)]
+        return sorted(found, key=lambda p: (not p.builtin, p.spec.name, p.distribution))
+
+    def find(self, spec_type: type[Found], name: str) -> Plugin[Found]:
+        """The one plugin of this kind that is called `name` or `distribution:name`."""
+        plugins = self.plugins(spec_type)
+        wanted = _comparable(name)
+        matches = [p for p in plugins if wanted in map(_comparable, (p.spec.name, p.full_name))]
+        kind = getattr(spec_type, "kind", "plugin")
+        if len(matches) > 1:
+            choices = " or ".join(plugin.full_name for plugin in matches)
+            raise PluginError(f"More than one {kind} is called {name!r}. Choose {choices}.")
+        if not matches:
+            hint = suggest(name, (plugin.spec.name for plugin in plugins))
+            message = f"There is no {kind} called {name!r}. {hint}"
+            raise PluginError(" ".join([message, *map(str, self.failures)]))
+        return matches[0]
+
+
+def _identify(distribution: Any) -> tuple[str, str]:
+    metadata = distribution.metadata  # parsed anew on every access
+    return metadata["Name"], metadata["Version"]
+
+
+def _comparable(name: str) -> str:
+    return name.lower().replace("_", "-")
+
+
+def _cause(error: BaseException) -> str:
+    return str(error) if isinstance(error, PluginError) else f"{type(error).__name__}: {error}"
+
+
+@cache
+def default_registry() -> Registry:
+    """The installed plugins, found once. Functions that take `registry=` fall back on it."""
+    return Registry.installed()

@@ -1,0 +1,28 @@
+"""The rule base: its classes, its JSON file and its one evaluator."""
+
+from rulepeak.rules.base import Provenance, RuleBase
+from rulepeak.rules.evaluator import Scores
+from rulepeak.rules.parts import (
+    Condition,
+    Consequent,
+    LevelCondition,
+    LinearTerm,
+    NumericCondition,
+    Rule,
+    Support,
+)
+from rulepeak.tables.encoding import Input
+
+__all__ = [
+    "Condition",
+    "Consequent",
+    "Input",
+    "LevelCondition",
+    "LinearTerm",
+    "NumericCondition",
+    "Provenance",
+    "Rule",
+    "RuleBase",
+    "Scores",
+    "Support",
+]

@@ -1,0 +1,131 @@
+"""The rule base: everything that turns a raw row into a score."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import attrs
+
+from rulepeak.rules.parts import Consequent, Rule
+from rulepeak.tables.encoding import Input
+from rulepeak.tables.schema import Column, Schema, descriptive
+
+if TYPE_CHECKING:
+    from rulepeak.arrays import Data
+    from rulepeak.rules.evaluator import Scores
+
+Task = Literal["binary", "multiclass", "regression"]
+Link = Literal["identity", "logistic", "softmax"]
+
+
+@attrs.frozen
+class Provenance:
+    """How the rules were made, enough to make them again."""
+
+    version: str = ""
+    rows: int = 0
+    #: The learner's parameters, each as `--set` would take it.
+    settings: Mapping[str, str] = attrs.field(factory=dict, hash=False)
+    #: True in the textbook form, whose rule centres are rows of the training data.
+    centers_are_rows: bool = False
+
+
+@attrs.frozen
+class RuleBase:
+    """A Takagi-Sugeno-Kang model, with its preprocessing.
+
+    Each output is `link(shared + sum(w * then) / sum(w))`, where w is a rule's firing strength.
+    A regression has one output, and so do two classes: the probability of the positive one.
+    More classes have an output each.
+    """
+
+    inputs: tuple[Input, ...]
+    #: Its levels are the classes; a regression's target has none.
+    target: Column
+    rules: tuple[Rule, ...]
+    #: A linear part for each output, common to all the rules; or none.
+    shared: tuple[Consequent, ...] = ()
+    link: Link = "identity"
+    #: With two classes, the code of the one that the rules speak of.
+    positive: int = 1
+    #: The positive class is predicted at this probability or above.
+    threshold: float = 0.5
+    #: A row whose strongest rule fires below this is flagged as matching no rule well.
+    weak_strength: float = 0.0
+    #: The names of the columns that identified a row in training.
+    identifiers: tuple[str, ...] = descriptive(default=())
+    provenance: Provenance = descriptive(factory=Provenance)
+
+    def __attrs_post_init__(self) -> None:
+        from rulepeak.rules.checks import check_rule_base
+
+        check_rule_base(self)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.target.labels
+
+    @property
+    def task(self) -> Task:
+        if not self.classes:
+            return "regression"
+        return "binary" if len(self.classes) == 2 else "multiclass"
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.classes) if self.task == "multiclass" else 1
+
+    @property
+    def order(self) -> int:
+        """1 if any THEN value depends on an input, else 0."""
+        thens = [*self.shared, *(then for rule in self.rules for then in rule.then)]
+        return int(any(then.terms for then in thens))
+
+    @cached_property
+    def positions(self) -> Mapping[str, int]:
+        """Each input's place in `inputs`, by name."""
+        return {input_.name: position for position, input_ in enumerate(self.inputs)}
+
+    def input(self, name: str) -> Input:
+        return self.inputs[self.positions[name]]
+
+    @cached_property
+    def schema(self) -> Schema:
+        """How to read a table that is to be scored."""
+        identifiers = (Column(name, "id") for name in self.identifiers)
+        columns = (*identifiers, *(input_.column for input_ in self.inputs), self.target)
+        return Schema(columns, self.target.name)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A short hash of all that can change a score, a decision or a warning."""
+        from rulepeak.rules.file import fingerprint
+
+        return fingerprint(self)
+
+    def score(self, data: Data) -> Scores:
+        """Score a table or frame, its columns matched by name; or an array in input order."""
+        from rulepeak.rules.evaluator import score
+
+        return score(self, data)
+
+    def to_json(self) -> str:
+        from rulepeak.rules.file import to_json
+
+        return to_json(self)
+
+    def save(self, path: str | Path) -> None:
+        """Write the model as readable JSON, whole or not at all."""
+        from rulepeak.files import write_files
+
+        write_files({Path(path): self.to_json()})
+
+    @staticmethod
+    def load(path: str | Path) -> RuleBase:
+        """Read a saved model. No code is run, and every number is checked."""
+        from rulepeak.rules.file import load
+
+        return load(Path(path))

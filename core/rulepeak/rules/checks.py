@@ -1,0 +1,129 @@
+"""What makes a rule base sound. Every one is checked when it is made, and so when it is loaded."""
+
+import math
+from collections.abc import Iterable
+
+from rulepeak import limits
+from rulepeak.errors import ModelError
+from rulepeak.rules.base import RuleBase
+from rulepeak.rules.parts import Condition, Consequent, NumericCondition, Rule
+from rulepeak.tables.encoding import Input
+from rulepeak.tables.schema import Column
+from rulepeak.tables.spelling import fold
+
+_LINKS = {"regression": "identity", "binary": "logistic", "multiclass": "softmax"}
+
+
+def _require(holds: object, fault: str) -> None:
+    if not holds:
+        raise ModelError(fault)
+
+
+def _finite(*numbers: float) -> bool:
+    return all(map(math.isfinite, numbers))
+
+
+def _distinct(names: Iterable[object]) -> bool:
+    listed = list(names)
+    return len(set(listed)) == len(listed)
+
+
+def check_rule_base(model: RuleBase) -> None:
+    _require(model.rules, "There are no rules.")
+    _require(model.inputs, "There are no inputs.")
+    names = [model.target.name, *model.identifiers, *(input_.name for input_ in model.inputs)]
+    _require(_distinct(map(fold, names)), "Two columns have the same name.")
+    limits.require_at_most(len(model.inputs), limits.MAX_COLUMNS, "inputs")
+    limits.require_at_most(len(model.classes), limits.MAX_CLASSES, "classes")
+    _check_column(model.target)
+    _require(len(model.classes) != 1, "The target has one class.")
+    _require(model.link in ("identity", _LINKS[model.task]), "The link does not suit the target.")
+    _require(model.positive in (0, 1), "The positive class must be 0 or 1.")
+    _require(0 <= model.threshold <= 1, "The threshold must lie between 0 and 1.")
+    _require(0 <= model.weak_strength <= 1, "weak_strength must lie between 0 and 1.")
+    for input_ in model.inputs:
+        _check_input(input_)
+    if model.shared:
+        _check_thens(model, model.shared, "The shared part")
+    for number, rule in enumerate(model.rules, 1):
+        _check_rule(model, rule, f"Rule {number}")
+    if model.classes and model.link == "identity":
+        _check_probabilities(model)
+
+
+def _check_column(column: Column) -> None:
+    where = f"Column {column.name!r}"
+    _require(column.has_levels or column.is_numeric, f"{where} is neither numbers nor levels.")
+    _require(
+        column.has_levels == bool(column.levels), f"{where} has the wrong kind for its levels."
+    )
+    limits.require_at_most(len(column.levels), limits.MAX_LEVELS, f"levels in {column.name!r}")
+    _require(_distinct(column.labels), f"{where} has a level twice.")
+
+
+def _check_input(input_: Input) -> None:
+    _check_column(input_.column)
+    where, levels = f"Input {input_.name!r}", len(input_.column.levels)
+    _require(_finite(input_.fill, input_.low, input_.high), f"{where} has a non-finite number.")
+    _require(input_.low <= input_.fill <= input_.high, f"{where} has a fill outside its range.")
+    if levels:
+        _require(
+            (input_.low, input_.high) == (0, levels - 1), f"{where} must range over its codes."
+        )
+        _require(input_.fill == int(input_.fill), f"{where} must be filled with a level's code.")
+    if summary := input_.summary:
+        shares = (summary.gap_share, *summary.level_shares)
+        sound = _finite(summary.mean, summary.sd) and all(0 <= share <= 1 for share in shares)
+        _require(sound and len(shares) == levels + 1, f"{where} has a damaged summary.")
+
+
+def _check_rule(model: RuleBase, rule: Rule, where: str) -> None:
+    _require(_distinct(c.input for c in rule.conditions), f"{where} tests an input twice.")
+    for condition in rule.conditions:
+        _check_condition(_column(model, condition.input, where), condition, where)
+    _check_thens(model, rule.then, where)
+    if support := rule.support:
+        counts = support.class_counts
+        sound = len(counts) == len(model.classes) and min((support.rows, *counts)) >= 0
+        adds_up = not counts or sum(counts) == support.rows
+        _require(sound and adds_up and _finite(support.mean or 0), f"{where} has damaged counts.")
+
+
+def _column(model: RuleBase, name: str, where: str) -> Column:
+    _require(name in model.positions, f"{where} names the unknown column {name!r}.")
+    return model.input(name).column
+
+
+def _check_condition(column: Column, condition: Condition, where: str) -> None:
+    where = f"{where}, on {column.name!r},"
+    if isinstance(condition, NumericCondition):
+        _require(column.is_numeric, f"{where} needs a degree for each level.")
+        _require(_finite(condition.center, condition.width), f"{where} has a non-finite number.")
+        _require(condition.width > 0, f"{where} needs a width above 0.")
+    else:
+        fits = column.has_levels and len(condition.degrees) == len(column.levels)
+        _require(fits, f"{where} has degrees that do not match the column's levels.")
+        _require(all(0 < d <= 1 for d in condition.degrees), f"{where} needs degrees in (0, 1].")
+
+
+def _check_thens(model: RuleBase, thens: tuple[Consequent, ...], where: str) -> None:
+    _require(len(thens) == model.n_outputs, f"{where} needs {model.n_outputs} THEN value(s).")
+    for then in thens:
+        numbers = (then.constant, *(term.coefficient for term in then.terms))
+        _require(_finite(*numbers), f"{where} has a non-finite THEN value.")
+        for term in then.terms:
+            column = _column(model, term.input, where)
+            if term.level is None:
+                sound = column.is_numeric or column.kind == "ordinal"
+            else:
+                sound = 0 <= term.level < len(column.levels)
+            _require(sound, f"{where} has a term on {column.name!r} with no such level.")
+
+
+def _check_probabilities(model: RuleBase) -> None:
+    _require(not model.order and not model.shared, "A linear THEN for classes needs a link.")
+    for number, rule in enumerate(model.rules, 1):
+        values = [then.constant for then in rule.then]
+        _require(all(0 <= p <= 1 for p in values), f"Rule {number} has a THEN outside 0 to 1.")
+        adds_up = len(values) == 1 or abs(sum(values) - 1) < 1e-9
+        _require(adds_up, f"The THEN values of rule {number} do not add up to 1.")

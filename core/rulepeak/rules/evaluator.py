@@ -1,0 +1,157 @@
+"""The one evaluator of rule bases. Every generated scorer is tested against it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import attrs
+import numpy as np
+
+from rulepeak.arrays import BoolArray, Data, FloatArray, IntArray
+from rulepeak.distances.threads import map_blocks
+from rulepeak.rules.base import RuleBase
+from rulepeak.rules.parts import Consequent
+from rulepeak.tables.encoding import Encoded, Flag, encode
+
+#: What a row is told about one of its cells, after the input's name and a colon.
+CELL_WARNINGS = {
+    Flag.MISSING: "missing, filled in",
+    Flag.UNSEEN: "unknown level, filled in",
+    Flag.OUT_OF_RANGE: "outside the training range",
+}
+WEAK_MATCH_WARNING = "no rule matches well"
+
+_BLOCK_ROWS = 16_384
+
+
+@attrs.frozen(eq=False)
+class Scores:
+    """What a rule base makes of each row."""
+
+    rule_base: RuleBase
+    encoded: Encoded
+    #: Rows by outputs, after the link.
+    outputs: FloatArray
+    #: Rows by rules: firing strengths, normalised to add up to 1.
+    shares: FloatArray
+    #: The logarithm of each row's greatest firing strength.
+    peak: FloatArray
+
+    @cached_property
+    def probabilities(self) -> FloatArray:
+        """Rows by classes; a regression has no columns here."""
+        if self.rule_base.task != "binary":
+            return self.outputs[:, : len(self.rule_base.classes)]
+        pair = [1 - self.outputs, self.outputs]
+        return np.hstack(pair if self.rule_base.positive else pair[::-1])
+
+    @cached_property
+    def class_codes(self) -> IntArray:
+        """The code of each row's predicted class; the first, on a tie among many."""
+        model = self.rule_base
+        if model.task == "binary":
+            return np.where(
+                self.outputs[:, 0] >= model.threshold, model.positive, 1 - model.positive
+            )
+        codes: IntArray = self.outputs.argmax(axis=1)
+        return codes
+
+    @property
+    def prediction(self) -> Data:
+        """Each row's class label, or its number in a regression."""
+        if self.rule_base.task == "regression":
+            return self.outputs[:, 0]
+        return np.array(self.rule_base.classes, dtype=object)[self.class_codes]
+
+    @property
+    def strongest(self) -> IntArray:
+        """The position, from 0, of each row's strongest rule."""
+        positions: IntArray = self.shares.argmax(axis=1)
+        return positions
+
+    @property
+    def weak(self) -> BoolArray:
+        """Whether each row matches no rule well."""
+        return np.exp(self.peak) < self.rule_base.weak_strength
+
+    @property
+    def warnings(self) -> list[tuple[str, ...]]:
+        """Each row's warnings, in the order of the inputs."""
+        warnings: list[tuple[str, ...]] = [()] * len(self.outputs)
+        for input_, flags in zip(self.rule_base.inputs, self.encoded.flags.T, strict=True):
+            for flag, text in CELL_WARNINGS.items():
+                warning = (f"{input_.name}: {text}",)
+                for row in np.flatnonzero(flags == flag).tolist():
+                    warnings[row] += warning
+        for row in np.flatnonzero(self.weak).tolist():
+            warnings[row] += (WEAK_MATCH_WARNING,)
+        return warnings
+
+
+def score(model: RuleBase, data: Data) -> Scores:
+    from rulepeak.tables import scoring_table
+
+    columns = [input_.column for input_ in model.inputs]
+    return score_encoded(model, encode(model.inputs, scoring_table(data, columns)))
+
+
+def score_encoded(model: RuleBase, encoded: Encoded) -> Scores:
+    n = len(encoded.values)
+    outputs = np.empty((n, model.n_outputs), order="F")
+    shares = np.empty((n, len(model.rules)), order="F")
+    peak = np.empty(n)
+
+    def score_block(start: int, stop: int) -> None:
+        values = encoded.values[start:stop]
+        logs = log_strengths(model, values)
+        peak[start:stop] = logs.max(axis=0)
+        # Products of Gaussians underflow, so strengths are compared as logarithms.
+        share = _softmax(logs)
+        shares[start:stop] = share.T
+        total = np.zeros((model.n_outputs, stop - start))
+        for rule, weight in zip(model.rules, share, strict=True):
+            total += weight * then_values(model, rule.then, values)
+        if model.shared:
+            total += then_values(model, model.shared, values)
+        outputs[start:stop] = apply_link(model, total).T
+
+    map_blocks(score_block, n, _BLOCK_ROWS)
+    return Scores(model, encoded, outputs, shares, peak)
+
+
+def log_strengths(model: RuleBase, values: FloatArray) -> FloatArray:
+    """Rules by rows: the logarithm of each firing strength, for encoded `values`."""
+    logs = np.zeros((len(model.rules), len(values)))
+    for rule, total in zip(model.rules, logs, strict=True):
+        for condition in rule.conditions:
+            total += condition.log_membership(values[:, model.positions[condition.input]])
+    return logs
+
+
+def then_values(model: RuleBase, thens: Sequence[Consequent], values: FloatArray) -> FloatArray:
+    """Outputs by rows: the value of each consequent."""
+    results = np.empty((len(thens), len(values)))
+    for then, total in zip(thens, results, strict=True):
+        total[:] = then.constant
+        for term in then.terms:
+            column = values[:, model.positions[term.input]]
+            total += term.coefficient * (column if term.level is None else column == term.level)
+    return results
+
+
+def apply_link(model: RuleBase, total: FloatArray) -> FloatArray:
+    """Outputs by rows, from the weighted THEN values."""
+    if model.link == "logistic":
+        with np.errstate(over="ignore"):
+            odds_against: FloatArray = np.exp(-total)
+        return 1 / (1 + odds_against)
+    if model.link == "softmax":
+        return _softmax(total)
+    # Rounding can carry a mean of probabilities just past 1.
+    return total.clip(max=1.0) if model.classes else total
+
+
+def _softmax(logs: FloatArray) -> FloatArray:
+    weights: FloatArray = np.exp(logs - logs.max(axis=0))
+    # Row by row, because NumPy adds a lone column in another order than a batch.
+    weights /= sum(weights)
+    return weights

@@ -1,0 +1,101 @@
+"""The model file: versioned, readable JSON."""
+
+import hashlib
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import attrs
+import cattrs
+
+from rulepeak import limits
+from rulepeak.errors import ModelError, RulepeakError
+from rulepeak.files import read_bytes
+from rulepeak.rules.base import RuleBase
+
+FORMAT = "rulepeak-model"
+FORMAT_VERSION = 1
+
+
+def _exactly(*types: type) -> Any:
+    """A hook that refuses what cattrs would coerce, such as "1" or true for a number."""
+
+    def structure(value: object, wanted: type) -> object:
+        if type(value) not in types:
+            raise ModelError(f"{str(value)[:40]!r} stands where {wanted.__name__} belongs.")
+        return wanted(value)
+
+    return structure
+
+
+@cache
+def _converter() -> cattrs.Converter:
+    converter = cattrs.Converter(
+        forbid_extra_keys=True, omit_if_default=True, detailed_validation=False
+    )
+    for wanted, types in {float: (int, float), int: (int,), str: (str,), bool: (bool,)}.items():
+        converter.register_structure_hook(wanted, _exactly(*types))
+    converter.register_unstructure_hook(float, lambda number: float(number) + 0.0)
+    converter.register_unstructure_hook(int, int)
+    return converter
+
+
+def _essence(value: Any) -> Any:
+    """`value` as plain data, without its descriptive fields and those left at their default."""
+    if attrs.has(type(value)):
+        return {
+            field.name: _essence(getattr(value, field.name))
+            for field in attrs.fields(type(value))
+            if "descriptive" not in field.metadata and getattr(value, field.name) != field.default
+        }
+    if isinstance(value, tuple):
+        return [_essence(item) for item in value]
+    return value if isinstance(value, str) else float(value) + 0.0
+
+
+def fingerprint(model: RuleBase) -> str:
+    return hashlib.sha256(json.dumps(_essence(model), sort_keys=True).encode()).hexdigest()[:12]
+
+
+def to_json(model: RuleBase) -> str:
+    header = {"format": FORMAT, "version": FORMAT_VERSION, "fingerprint": model.fingerprint}
+    document = header | _converter().unstructure(model)
+    return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def from_json(text: str | bytes) -> RuleBase:
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ModelError(f"It is not valid JSON: {error}.") from error
+    if not isinstance(document, dict) or document.pop("format", None) != FORMAT:
+        raise ModelError("It is not a rulepeak model.")
+    if (version := document.pop("version", None)) != FORMAT_VERSION:
+        raise ModelError(
+            f"It has format version {version!r}, and this rulepeak reads {FORMAT_VERSION}. "
+            "Upgrade rulepeak."
+        )
+    stated = document.pop("fingerprint", None)
+    try:
+        model = _converter().structure(document, RuleBase)
+    except RulepeakError:
+        raise
+    except KeyError as error:
+        raise ModelError(f"The field {error} is missing.") from error
+    except Exception as error:  # cattrs raises a bare Exception for an unknown choice
+        raise ModelError(f"A field is damaged: {error}.") from error
+    if stated is not None and stated != model.fingerprint:
+        raise ModelError(
+            f"Its contents no longer match its fingerprint {stated!r}. If you changed the rules "
+            'on purpose, delete the "fingerprint" line, and have them reviewed again.'
+        )
+    return model
+
+
+def load(path: Path) -> RuleBase:
+    content = read_bytes(path, limits.MAX_MODEL_BYTES)
+    try:
+        return from_json(content)
+    except ModelError as error:
+        raise ModelError(f"Cannot use the model file {path}. {error}") from error

@@ -1,0 +1,87 @@
+"""What a plugin says about itself. Specs are light: listing them imports no algorithm."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, Literal, get_args
+
+import attrs
+from attrs import validators
+
+#: Raised when a protocol gains something that plugins may rely on.
+PLUGIN_API = 1
+
+PluginKind = Literal["clusterer", "validator", "exporter", "learner"]
+Ability = Literal["predict", "centers", "memberships", "noise", "gaps", "categories", "partial_fit"]
+Need = Literal["data", "distances", "memberships", "truth"]
+
+
+def _each_of(choices: Any) -> Any:
+    return validators.deep_iterable(validators.in_(get_args(choices)))
+
+
+@attrs.frozen
+class Spec:
+    """A name, a one-line summary, and `target`: `"module:Class"`, or the object itself."""
+
+    kind: ClassVar[PluginKind]
+
+    name: str = attrs.field(validator=validators.matches_re(r"[A-Za-z][\w.-]*"))
+    summary: str = attrs.field(validator=validators.instance_of(str))
+    target: str | Callable[..., Any] = attrs.field(
+        validator=validators.or_(validators.is_callable(), validators.matches_re(r"[\w.]+:[\w.]+"))
+    )
+    #: The publication that defines the method.
+    paper: str = attrs.field(default="", kw_only=True)
+    #: Parameter values that replace the class's own defaults.
+    defaults: Mapping[str, Any] = attrs.field(factory=dict, kw_only=True, hash=False)
+    #: The oldest plugin API that the plugin works with.
+    api: int = attrs.field(default=1, kw_only=True, validator=validators.instance_of(int))
+
+    @property
+    def class_name(self) -> str:
+        if isinstance(self.target, str):
+            return self.target.partition(":")[2]
+        return getattr(self.target, "__name__", self.name)
+
+
+@attrs.frozen
+class ClustererSpec(Spec):
+    """`abilities` lists what the clusterer offers beyond `fit` and `labels_`.
+
+    `gaps` and `categories` mean that it takes missing values and nominal columns as they are.
+    """
+
+    kind = "clusterer"
+
+    abilities: tuple[Ability, ...] = attrs.field(
+        default=(), kw_only=True, validator=_each_of(Ability)
+    )
+
+
+@attrs.frozen
+class ValidatorSpec(Spec):
+    """`needs` lists what the index reads from a partition beside its labels."""
+
+    kind = "validator"
+
+    needs: tuple[Need, ...] = attrs.field(kw_only=True, validator=_each_of(Need))
+    higher_is_better: bool = attrs.field(kw_only=True, validator=validators.instance_of(bool))
+
+
+@attrs.frozen
+class ExporterSpec(Spec):
+    """`extensions` lists the file endings that choose this format, such as `".py"`."""
+
+    kind = "exporter"
+
+    extensions: tuple[str, ...] = attrs.field(
+        default=(), kw_only=True, validator=validators.deep_iterable(validators.matches_re(r"\..+"))
+    )
+
+
+@attrs.frozen
+class LearnerSpec(Spec):
+    """An estimator that learns a rule base for one kind of target."""
+
+    kind = "learner"
+
+    task: Literal["classification", "regression"] = attrs.field(kw_only=True)

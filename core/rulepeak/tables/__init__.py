@@ -1,0 +1,19 @@
+"""Tables: reading them, describing their columns, and turning them into numbers."""
+
+from rulepeak.tables.frames import as_table, is_frame, scoring_table
+from rulepeak.tables.reading import read_table
+from rulepeak.tables.schema import Column, Kind, Level, Schema
+from rulepeak.tables.table import Cells, Table
+
+__all__ = [
+    "Cells",
+    "Column",
+    "Kind",
+    "Level",
+    "Schema",
+    "Table",
+    "as_table",
+    "is_frame",
+    "read_table",
+    "scoring_table",
+]

@@ -1,0 +1,129 @@
+"""From a table to numbers: gaps filled and levels coded, by what was learned at fit."""
+
+import enum
+from collections.abc import Iterable, Sequence
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from rulepeak.arrays import FloatArray
+from rulepeak.tables.schema import Column, descriptive
+from rulepeak.tables.table import UNSEEN, Table
+
+
+@attrs.frozen
+class Summary:
+    """How a column looked in training, to compare another cohort with."""
+
+    gap_share: float
+    mean: float
+    sd: float
+    level_shares: tuple[float, ...] = ()
+
+
+@attrs.frozen
+class Input:
+    """A column, with its fill value and training range. For levels these are codes."""
+
+    column: Column
+    fill: float
+    low: float
+    high: float
+    summary: Summary | None = descriptive(default=None)
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+
+class Flag(enum.IntEnum):
+    """What was unusual about a cell."""
+
+    NONE = 0
+    MISSING = 1
+    UNSEEN = 2
+    OUT_OF_RANGE = 3
+
+
+@attrs.frozen(eq=False)
+class Encoded:
+    """A row for each row and a column for each input: its number or level code, and its flag."""
+
+    values: FloatArray
+    flags: NDArray[np.uint8]
+
+
+@attrs.frozen
+class Feature:
+    """A column of the one-hot matrix: an input's position, and for a nominal one a level code."""
+
+    input: int
+    level: int | None = None
+
+
+def learn_inputs(
+    table: Table, columns: Iterable[Column] | None = None, weights: FloatArray | None = None
+) -> tuple[Input, ...]:
+    """Each column's range, and its fill: the median, or the commonest level.
+
+    A column that holds nothing but gaps is left out.
+    """
+    inputs = []
+    for column in table.inputs if columns is None else columns:
+        values = table.values(column)
+        known = values > UNSEEN if column.has_levels else ~np.isnan(values)
+        if known.any():
+            shares = None if weights is None else weights[known]
+            inputs.append(_learn_input(column, values[known], shares, 1 - float(known.mean())))
+    return tuple(inputs)
+
+
+def _learn_input(
+    column: Column, values: FloatArray, weights: FloatArray | None, gap_share: float
+) -> Input:
+    mean = float(np.average(values, weights=weights))
+    sd = float(np.sqrt(np.average((values - mean) ** 2, weights=weights)))
+    if column.has_levels:
+        counts = np.bincount(values.astype(np.intp), weights, minlength=len(column.levels))
+        summary = Summary(gap_share, mean, sd, tuple((counts / counts.sum()).tolist()))
+        return Input(column, float(counts.argmax()), 0.0, len(counts) - 1.0, summary)
+    # The lower median is a value that the column really takes, so it needs no rounding.
+    median = np.quantile(values, 0.5, weights=weights, method="inverted_cdf")
+    low, high = float(values.min()), float(values.max())
+    return Input(column, float(median), low, high, Summary(gap_share, mean, sd))
+
+
+def encode(inputs: Sequence[Input], table: Table) -> Encoded:
+    """The table's columns, matched by name, with gaps and unseen levels filled."""
+    values = np.empty((len(table), len(inputs)), order="F")
+    flags = np.zeros(values.shape, dtype=np.uint8, order="F")
+    for position, input_ in enumerate(inputs):
+        cells, flag = values[:, position], flags[:, position]
+        cells[:] = table.values(input_.column)
+        unusual = np.flatnonzero(~((cells >= input_.low) & (cells <= input_.high)))
+        beyond = Flag.UNSEEN if input_.column.has_levels else Flag.OUT_OF_RANGE
+        flag[unusual] = np.where(np.isnan(cells[unusual]), Flag.MISSING, beyond)
+        cells[unusual[flag[unusual] != Flag.OUT_OF_RANGE]] = input_.fill
+    return Encoded(values, flags)
+
+
+def one_hot_features(inputs: Sequence[Input]) -> tuple[Feature, ...]:
+    """The columns of `one_hot`: one for each level of a nominal input, one for any other input."""
+    return tuple(
+        Feature(position, level)
+        for position, input_ in enumerate(inputs)
+        for level in (
+            range(len(input_.column.levels)) if input_.column.kind == "nominal" else [None]
+        )
+    )
+
+
+def one_hot(inputs: Sequence[Input], values: FloatArray) -> FloatArray:
+    """Encoded values, with each nominal input spread over a 0/1 column for each level."""
+    features = one_hot_features(inputs)
+    matrix = np.empty((len(values), len(features)), order="F")
+    for position, feature in enumerate(features):
+        column = values[:, feature.input]
+        matrix[:, position] = column if feature.level is None else column == feature.level
+    return matrix

@@ -1,0 +1,102 @@
+"""The data dictionary: what each column is."""
+
+from collections import Counter
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import attrs
+
+from rulepeak.errors import SchemaError
+from rulepeak.tables.spelling import fold, level_key
+
+Kind = Literal["interval", "logratio", "ordinal", "nominal", "binary", "asymmetric", "id", "ignore"]
+
+NUMERIC_KINDS = ("interval", "logratio")
+LEVEL_KINDS = ("ordinal", "nominal", "binary", "asymmetric")
+
+
+def descriptive(**options: Any) -> Any:
+    """A field that is only shown to people, and so stays out of a model's fingerprint."""
+    return attrs.field(metadata={"descriptive": True}, **options)
+
+
+@attrs.frozen
+class Level:
+    """One category: its label, and the other spellings that mean it."""
+
+    label: str
+    spellings: tuple[str, ...] = ()
+
+
+@attrs.frozen
+class Column:
+    """One column. A level's code is its position; of two levels, the second means presence."""
+
+    name: str
+    #: None until it has been guessed.
+    kind: Kind | None = None
+    label: str = descriptive(default="")
+    unit: str = descriptive(default="")
+    levels: tuple[Level, ...] = ()
+    #: Spellings that mean a gap here, beside the usual ones.
+    missing: tuple[str, ...] = ()
+    direction: Literal["up", "down"] | None = descriptive(default=None)
+
+    @property
+    def title(self) -> str:
+        """What to call the column in front of a reader."""
+        return self.label or self.name
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.kind in NUMERIC_KINDS
+
+    @property
+    def has_levels(self) -> bool:
+        return self.kind in LEVEL_KINDS
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(level.label for level in self.levels)
+
+    @cached_property
+    def codes(self) -> dict[str | float, int]:
+        """Each level's code, by the `level_key` of its label and spellings, which win."""
+        numbered = list(enumerate(self.levels))
+        by_label = {level_key(level.label): code for code, level in numbered}
+        return by_label | {level_key(s): code for code, level in numbered for s in level.spellings}
+
+    @cached_property
+    def missing_keys(self) -> frozenset[str | float]:
+        return frozenset(map(level_key, self.missing))
+
+
+@attrs.frozen
+class Schema:
+    """Descriptions of some or all of a table's columns, and which one is the target."""
+
+    columns: tuple[Column, ...] = ()
+    target: str | None = None
+
+    def __attrs_post_init__(self) -> None:
+        for name, count in Counter(fold(column.name) for column in self.columns).items():
+            if count > 1:
+                raise SchemaError(f"The column {name!r} is described {count} times.")
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {fold(column.name): column for column in self.columns}
+
+    def get(self, name: str) -> Column | None:
+        """The column of this name, whatever its letter case and spacing."""
+        return self._by_name.get(fold(name))
+
+    @classmethod
+    def load(cls, source: "str | Path | Self | None") -> "Schema":
+        """The schema in a TOML file. A schema stands for itself, and None for an empty one."""
+        from rulepeak.tables.schema_file import read_schema
+
+        if isinstance(source, str | Path):
+            return read_schema(Path(source))
+        return source or cls()

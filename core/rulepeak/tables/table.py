@@ -1,0 +1,136 @@
+"""A table in memory: its cells as they were stored, and a schema that says what they mean."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Self
+
+import attrs
+import numpy as np
+
+from rulepeak.arrays import BoolArray, FloatArray, IntArray
+from rulepeak.errors import DataError, suggest
+from rulepeak.tables.schema import Column, Schema
+from rulepeak.tables.spelling import (
+    GAPS,
+    NUMBER_GAPS,
+    fold,
+    level_key,
+    parse_number,
+    spell_number,
+)
+
+#: The code of a level that the column does not know.
+UNSEEN = -1.0
+
+
+@attrs.frozen(eq=False)
+class Cells:
+    """One stored column: numbers or, for text, positions in `spellings`. NaN is an empty cell."""
+
+    values: FloatArray
+    spellings: Sequence[str] | None = None
+
+    def distinct(self) -> tuple[Sequence[str], IntArray]:
+        """The distinct spellings, and each cell's position among them; -1 for an empty cell."""
+        if self.spellings is not None:
+            return self.spellings, np.fmax(self.values, -1).astype(np.intp)
+        numbers = np.unique(self.values)
+        numbers = numbers[~np.isnan(numbers)]
+        positions = np.searchsorted(numbers, self.values)
+        positions[positions == len(numbers)] = -1
+        return [spell_number(number) for number in numbers.tolist()], positions
+
+
+@attrs.frozen(eq=False)
+class Table:
+    """Named columns of equal length. `read_table` and `as_table` make one."""
+
+    #: Every column, in order, each with its kind and levels.
+    schema: Schema
+    cells: Mapping[str, Cells]
+    #: What was guessed or left out while reading, as sentences for the user.
+    notes: tuple[str, ...] = ()
+    #: Each row's line in the file, where there was one.
+    lines: IntArray | None = None
+
+    def __len__(self) -> int:
+        return len(next(iter(self.cells.values())).values) if self.cells else 0
+
+    @property
+    def inputs(self) -> tuple[Column, ...]:
+        """The columns that a method may use: all but the target, IDs and ignored ones."""
+        target = self.schema.get(self.schema.target) if self.schema.target else None
+        return tuple(
+            c for c in self.schema.columns if c is not target and (c.is_numeric or c.has_levels)
+        )
+
+    @property
+    def identifiers(self) -> tuple[Column, ...]:
+        return tuple(column for column in self.schema.columns if column.kind == "id")
+
+    def column(self, name: str) -> Column:
+        if column := self.schema.get(name):
+            return column
+        raise DataError(f"The table has no column {name!r}. {suggest(name, self.cells)}")
+
+    def place(self, row: int) -> str:
+        """Where a row stands, for a message."""
+        return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+
+    def take(self, rows: IntArray | BoolArray | slice) -> Self:
+        """The same columns, with only these rows."""
+        cells = {name: Cells(c.values[rows], c.spellings) for name, c in self.cells.items()}
+        lines = None if self.lines is None else self.lines[rows]
+        return attrs.evolve(self, cells=cells, lines=lines)
+
+    def select(self, names: Iterable[str]) -> Self:
+        """The same rows, with only these columns and no target."""
+        columns = tuple(map(self.column, names))
+        cells = {column.name: self.cells[column.name] for column in columns}
+        return attrs.evolve(self, schema=Schema(columns), cells=cells)
+
+    def text(self, name: str) -> list[str]:
+        """A column's cells as they were spelt."""
+        spellings, positions = self.cells[self.column(name).name].distinct()
+        return list(np.array([*spellings, ""], dtype=object)[positions])
+
+    def values(self, column: Column | str) -> FloatArray:
+        """A column's numbers, or its level codes; NaN for a gap, `UNSEEN` for an unknown level.
+
+        `column` may come from a model: the cells of that name are then read as it describes.
+        The result may share memory with the table.
+        """
+        if isinstance(column, str):
+            column = self.column(column)
+        cells = self.cells[self.column(column.name).name]
+        if column.is_numeric and cells.spellings is None:
+            gaps = [key for key in column.missing_keys if isinstance(key, float)]
+            return (
+                np.where(np.isin(cells.values, gaps), np.nan, cells.values)
+                if gaps
+                else (cells.values)
+            )
+        spellings, positions = cells.distinct()
+        meaning = _number if column.is_numeric else _code
+        values: FloatArray = np.array([*(meaning(column, s) for s in spellings), np.nan])[positions]
+        if column.is_numeric and len(wrong := np.flatnonzero(np.isinf(values))):
+            raise DataError(
+                f"Column {column.name!r} holds numbers, but {self.place(int(wrong[0]))} has "
+                f"{spellings[positions[wrong[0]]]!r}. Correct the cell, or list that spelling "
+                "under the column's `missing` in the schema."
+            )
+        return values
+
+
+def _number(column: Column, spelling: str) -> float:
+    """The number that a cell spells: NaN for a gap, infinity for any other text."""
+    if level_key(spelling) in column.missing_keys or fold(spelling) in NUMBER_GAPS:
+        return np.nan
+    number = parse_number(spelling)
+    return np.inf if number is None else number
+
+
+def _code(column: Column, spelling: str) -> float:
+    key = level_key(spelling)
+    if key in column.missing_keys:
+        return np.nan
+    return column.codes.get(key, np.nan if key in GAPS else UNSEEN)

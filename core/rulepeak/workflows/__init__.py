@@ -1,0 +1,1 @@
+"""Whole jobs as plain functions that return result objects."""

@@ -1,0 +1,1 @@
+"""Clusterers that follow the density of the rows."""

@@ -1,0 +1,1 @@
+"""Fuzzy c-means, and the methods that find centres as peaks of potential."""

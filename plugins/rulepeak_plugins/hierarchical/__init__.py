@@ -1,0 +1,1 @@
+"""Clusterers that merge or split groups of rows step by step."""

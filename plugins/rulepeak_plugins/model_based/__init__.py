@@ -1,0 +1,1 @@
+"""Clusterers that fit a model of the rows."""

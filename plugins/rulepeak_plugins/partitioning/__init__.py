@@ -1,0 +1,1 @@
+"""Clusterers that split the rows around k centres or medoids."""

@@ -1,0 +1,1 @@
+"""Learners of Takagi-Sugeno-Kang rules."""
