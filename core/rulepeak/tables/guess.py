@@ -46,7 +46,7 @@ def complete(column: Column, cells: Cells) -> Column:
             return attrs.evolve(column, kind="interval")
         keys = [*numbers]
     limits.require_at_most(len(keys), limits.MAX_LEVELS, f"levels in {column.name!r}")
-    keys.sort(key=lambda key: (len(keys) == 2 and key in YES, isinstance(key, str), key))
+    keys = sorted(keys, key=lambda key: (len(keys) == 2 and key in YES, isinstance(key, str), key))
     levels = tuple(Level(labels[key] if isinstance(key, str) else spell(key)) for key in keys)
     kind = column.kind or ("binary" if len(levels) == 2 else "nominal")
     return attrs.evolve(column, kind=kind, levels=levels)
