@@ -1,1 +1,17 @@
-"""The built-in export formats."""
+"""The built-in export formats: one small module and one Jinja2 template each."""
+
+from rulepeak.hooks import hookimpl
+from rulepeak.specs import ExporterSpec
+
+
+def _spec(name: str, summary: str, target: str, *extensions: str) -> ExporterSpec:
+    return ExporterSpec(name, summary, f"{__name__}.{target}", extensions=extensions)
+
+
+@hookimpl
+def rulepeak_exporters() -> list[ExporterSpec]:
+    return [
+        _spec("text", "IF-THEN rules in words, for review", "text:Text", ".txt"),
+        _spec("python", "A scorer that needs only the standard library", "python:Python", ".py"),
+        _spec("fcl", "Fuzzy Control Language, for fuzzylite", "fcl:Fuzzylite", ".fcl"),
+    ]

@@ -1,8 +1,10 @@
 """A rule base, in any registered format."""
 
+from pathlib import Path
 from typing import Any
 
-from rulepeak.registry import Registry, default_registry
+from rulepeak.errors import ParameterError
+from rulepeak.registry import Plugin, Registry, default_registry
 from rulepeak.rules import RuleBase
 from rulepeak.specs import ExporterSpec
 
@@ -11,6 +13,23 @@ def export(
     rule_base: RuleBase, format: str, *, registry: Registry | None = None, **options: Any
 ) -> str:
     """Render `rule_base` with the exporter called `format`; `options` are its parameters."""
-    exporter = (registry or default_registry()).find(ExporterSpec, format).create(**options)
-    text: str = exporter.render(rule_base)
+    text: str = find_exporter(format, registry=registry).create(**options).render(rule_base)
     return text
+
+
+def find_exporter(
+    format: str | None, path: Path | None = None, *, registry: Registry | None = None
+) -> Plugin[ExporterSpec]:
+    """The exporter called `format` or, without one, the exporter that claims `path`'s ending."""
+    registry = registry or default_registry()
+    if format is not None:
+        return registry.find(ExporterSpec, format)
+    plugins = registry.plugins(ExporterSpec)
+    name = path.name.lower() if path else ""
+    claims = [p for p in plugins if name.endswith(tuple(map(str.lower, p.spec.extensions)))]
+    # Installing a plugin must not change what a built-in's ending means.
+    if len(claims) == 1 or (claims and claims[0].builtin):
+        return claims[0]
+    choices = ", ".join(plugin.spec.name for plugin in claims or plugins)
+    cause = f"The ending of {path} does not settle the format. " if path else ""
+    raise ParameterError(f"{cause}Give --format, one of: {choices}.")

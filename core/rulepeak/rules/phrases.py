@@ -1,0 +1,282 @@
+"""A rule base in words, in the table's own labels and units.
+
+Phrases are plain text on one line. Whoever puts one into a page or a program escapes it.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from decimal import Decimal
+
+from rulepeak.language import Language, translations
+from rulepeak.rules.base import RuleBase
+from rulepeak.rules.parts import Condition, Consequent, LinearTerm, NumericCondition, Rule
+from rulepeak.tables.encoding import Input
+from rulepeak.tables.spelling import YES, fold, spell_number, tidy
+
+_Z_95 = 1.959963984540054
+
+
+def one_line(text: str) -> str:
+    """A user's text with no line break, and with its control codes spelt out."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in tidy(text))
+
+
+def readable(number: float, scale: float = math.inf) -> str:
+    """`number` as it is if it is short; else to four digits, or to a hundredth of `scale`."""
+    if number == float(f"{number:.6g}"):
+        return spell_number(number)
+    places = 3 - math.floor(math.log10(min(abs(number), 10 * scale)))
+    return spell_number(round(number, max(places, 0)))
+
+
+def percent(share: float) -> str:
+    """A probability as a percentage: as it is if it is short, else to a tenth."""
+    if share == round(share, 4):
+        return f"{Decimal(spell_number(share)).scaleb(2):f}%"
+    return f"{share:.1%}"
+
+
+def wilson_interval(hits: int, rows: int) -> tuple[float, float]:
+    """The 95% score interval of a proportion (Wilson 1927)."""
+    spread = _Z_95 * math.sqrt(hits * (rows - hits) / rows + _Z_95**2 / 4)
+    middle, total = hits + _Z_95**2 / 2, rows + _Z_95**2
+    return max(0.0, (middle - spread) / total), min(1.0, (middle + spread) / total)
+
+
+class Phrases:
+    """The wording of one rule base in one language.
+
+    >>> from rulepeak.testing.samples import binary
+    >>> model = binary()
+    >>> Phrases(model).conditions(model.rules[0])
+    ['chest pain is asymptomatic', 'ST depression is high (1.8 mm or more)']
+    >>> Phrases(model).then(model.rules[0])
+    ['risk of heart disease is 94%']
+    """
+
+    def __init__(self, rule_base: RuleBase, language: Language = "en") -> None:
+        self.model = rule_base
+        catalogue = translations(language)
+        self._, self.ngettext = catalogue.gettext, catalogue.ngettext
+        columns = [rule_base.target, *(input_.column for input_ in rule_base.inputs)]
+        uses = Counter(fold(column.title) for column in columns)
+        self._titles = {
+            c.name: one_line(c.title if uses[fold(c.title)] == 1 else f"{c.title} ({c.name})")
+            for c in columns
+        }
+        self.target = self._titles[rule_base.target.name]
+        self.classes = [one_line(label) for label in rule_base.classes]
+
+    def title(self, name: str) -> str:
+        """What a column is called: its label, with its name if another has that label too."""
+        return self._titles[name]
+
+    def levels(self, name: str) -> list[str]:
+        return [one_line(label) for label in self.model.input(name).column.labels]
+
+    def value(self, name: str, value: float) -> str:
+        """An encoded value of an input: its level, or its number and unit."""
+        column = self.model.input(name).column
+        if column.has_levels:
+            return one_line(column.labels[int(value)])
+        return self._with_unit(spell_number(value), name)
+
+    @property
+    def outputs(self) -> list[str]:
+        """What each output of the model is."""
+        if self.model.task == "regression":
+            return [self.target]
+        if self.model.task == "multiclass":
+            return [self._probability(label) for label in self.classes]
+        positive = self.classes[self.model.positive]
+        if fold(positive) in YES:
+            return [self._("risk of {target}").format(target=self.target)]
+        return [self._probability(positive)]
+
+    @property
+    def quantities(self) -> list[str]:
+        """What each THEN value is: an output, or what the link turns into one."""
+        if self.model.link == "logistic":
+            words = self._("log-odds that {target} is {label}")
+            return [words.format(target=self.target, label=self.classes[self.model.positive])]
+        if self.model.link == "softmax":
+            return [self._("score of {label}").format(label=label) for label in self.classes]
+        return self.outputs
+
+    def conditions(self, rule: Rule) -> list[str]:
+        """The parts of a rule's IF, to be joined by AND."""
+        return [self.condition(c) for c in rule.conditions] or [self._("anything holds")]
+
+    def condition(self, condition: Condition) -> str:
+        """Such as "age is high (65 years or more)", or "chest pain is not typical"."""
+        title = self.title(condition.input)
+        if isinstance(condition, NumericCondition):
+            words = {
+                "about": self._("{input} is about {value}"),
+                "high": self._("{input} is high ({value} or more)"),
+                "low": self._("{input} is low ({value} or less)"),
+            }[condition.term]
+            center = self._with_unit(readable(condition.center, condition.width), condition.input)
+            return words.format(input=title, value=center)
+        least, most = min(condition.degrees), max(condition.degrees)
+        if least == most:
+            return self._("{input} has any value").format(input=title)
+        degrees = list(zip(self.levels(condition.input), condition.degrees, strict=True))
+        named = [label for label, degree in degrees if degree - least >= most - degree]
+        others = [label for label, degree in degrees if degree - least < most - degree]
+        if len(others) >= len(named):
+            return self._is(title, self._either(named))
+        if len(others) == 1:
+            return self._("{input} is not {value}").format(input=title, value=others[0])
+        return self._("{input} is anything but {value}").format(
+            input=title, value=self._either(others)
+        )
+
+    def membership(self, condition: Condition) -> str:
+        """A condition's exact numbers: its centre and width, or each level's degree."""
+        name = condition.input
+        if isinstance(condition, NumericCondition):
+            words = {
+                "about": self._("{input}: about, centre {center}, width {width}"),
+                "high": self._("{input}: high, centre {center}, width {width}"),
+                "low": self._("{input}: low, centre {center}, width {width}"),
+            }[condition.term]
+            center, width = self.value(name, condition.center), self.value(name, condition.width)
+            return words.format(input=self.title(name), center=center, width=width)
+        degrees = zip(self.levels(name), map(spell_number, condition.degrees), strict=True)
+        return f"{self.title(name)}: " + "; ".join(f"{label} = {d}" for label, d in degrees)
+
+    def then(self, rule: Rule) -> list[str]:
+        """The parts of a rule's THEN, to be joined by AND."""
+        model = self.model
+        if model.classes and model.link == "identity":
+            shares = [then.constant for then in rule.then]
+            if model.task == "binary":
+                return [self._is(self.outputs[0], percent(shares[0]))]
+            ranked = sorted(zip(shares, self.classes, strict=True), key=lambda pair: -pair[0])
+            likely = [f"{label} ({percent(share)})" for share, label in ranked if share >= 5e-4]
+            return [self._is(self.target, self._either(likely))]
+        phrases = []
+        for quantity, then in zip(self.quantities, rule.then, strict=True):
+            value, unit = self.formula(then), one_line(model.target.unit)
+            if model.shared:
+                plus = value if value.startswith("-") else f"+{value}"
+                value = self._("the shared part") + (
+                    "" if value == "0" else f" {plus[0]} {plus[1:]}"
+                )
+            if unit and not model.classes:
+                value += f" ({unit})" if then.terms or model.shared else f" {unit}"
+            phrases.append(self._is(quantity, value))
+        return phrases
+
+    def shared(self) -> list[str]:
+        """The linear part that all the rules share, for each output; or nothing."""
+        words = self._("The shared part of {quantity} is {value}")
+        return [
+            words.format(quantity=quantity, value=self.formula(then))
+            for quantity, then in zip(self.quantities, self.model.shared, strict=False)
+        ]
+
+    def formula(self, then: Consequent, *, exact: bool = False) -> str:
+        """A THEN value, such as "3.5 + 0.02 × age - 0.2 × [sex is male]"."""
+        spell = spell_number if exact else readable
+        text = spell(then.constant)
+        for term in then.terms:
+            sign = "-" if term.coefficient < 0 else "+"
+            text += f" {sign} {spell(abs(term.coefficient))} × {self.factor(term)}"
+        return text
+
+    def factor(self, term: LinearTerm) -> str:
+        """What a linear term's coefficient multiplies."""
+        title = self.title(term.input)
+        if term.level is not None:
+            return f"[{self._is(title, self.value(term.input, term.level))}]"
+        if self.model.input(term.input).column.has_levels:
+            return self._("rank of {input}").format(input=title)
+        return title
+
+    def support(self, rule: Rule) -> str:
+        """How the training rows for which a rule is the strongest turned out, if that is known."""
+        model, support = self.model, rule.support
+        if support is None:
+            return ""
+        if not (rows := support.rows):
+            return self._("Not the strongest rule for any training row")
+        text = self.ngettext(
+            "Strongest rule for {rows} training row",
+            "Strongest rule for {rows} training rows",
+            rows,
+        ).format(rows=rows)
+        if not model.classes:
+            if support.mean is None:
+                return text
+            mean = f"{readable(support.mean)} {one_line(model.target.unit)}".strip()
+            return self._("{rows}, whose mean {target} was {mean}").format(
+                rows=text, target=self.target, mean=mean
+            )
+        thens = [then.constant for then in rule.then]
+        ranks = thens if model.link == "identity" else support.class_counts
+        code = model.positive if model.task == "binary" else ranks.index(max(ranks))
+        hits, label = support.class_counts[code], self.classes[code]
+        if model.task == "binary" and fold(label) in YES:
+            words = self._("{rows}, of which {hits} had it ({rate}%; 95% CI {low}-{high}%)")
+        else:
+            words = self._("{rows}, {hits} of them {label} ({rate}%; 95% CI {low}-{high}%)")
+        rate, low, high = (round(100 * p) for p in (hits / rows, *wilson_interval(hits, rows)))
+        return words.format(rows=text, hits=hits, label=label, rate=rate, low=low, high=high)
+
+    def decision(self) -> str:
+        """How the outputs become a predicted class; nothing, for a regression."""
+        model = self.model
+        if model.task != "binary":
+            return self._("The prediction is the most probable class.") if model.classes else ""
+        return self._(
+            "The prediction is “{positive}” if the {output} is {threshold} or more, "
+            "and otherwise “{negative}”."
+        ).format(
+            positive=self.classes[model.positive],
+            negative=self.classes[1 - model.positive],
+            output=self.outputs[0],
+            threshold=f"{Decimal(spell_number(model.threshold)).scaleb(2):f}%",
+        )
+
+    def input(self, input_: Input) -> str:
+        """An input's training range or levels, and what stands in for a gap."""
+        name = input_.name
+        if input_.column.kind == "ordinal":
+            values = "; ".join(f"{label} ({rank})" for rank, label in enumerate(self.levels(name)))
+        elif input_.column.has_levels:
+            values = "; ".join(self.levels(name))
+        else:
+            values = self._("{low} to {high} in training").format(
+                low=spell_number(input_.low), high=self.value(name, input_.high)
+            )
+        return self._("{input}: {values}. A gap counts as {fill}.").format(
+            input=self.title(name), values=values, fill=self.value(name, input_.fill)
+        )
+
+    def privacy(self) -> str:
+        """The caution that a textbook model needs; nothing, for any other."""
+        if not self.model.provenance.centers_are_rows:
+            return ""
+        return self._(
+            "Each rule is centred on one row of the training data, so these rules disclose "
+            "those rows. Share them only as you would share the data."
+        )
+
+    def _probability(self, label: str) -> str:
+        return self._("probability that {target} is {label}").format(
+            target=self.target, label=label
+        )
+
+    def _is(self, subject: str, value: str) -> str:
+        return self._("{input} is {value}").format(input=subject, value=value)
+
+    def _either(self, labels: Sequence[str]) -> str:
+        if len(labels) == 1:
+            return labels[0]
+        return self._("{some} or {last}").format(some=", ".join(labels[:-1]), last=labels[-1])
+
+    def _with_unit(self, number: str, name: str) -> str:
+        return f"{number} {one_line(self.model.input(name).column.unit)}".strip()

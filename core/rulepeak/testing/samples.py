@@ -1,0 +1,104 @@
+"""Small rule bases of every kind, with made-up numbers."""
+
+import attrs
+
+from rulepeak.rules import (
+    Condition,
+    Consequent,
+    Input,
+    LevelCondition,
+    LinearTerm,
+    NumericCondition,
+    Rule,
+    RuleBase,
+    Support,
+)
+from rulepeak.tables.schema import Column, Level
+
+_PAINS = (Level("typical", ("1",)), Level("atypical", ("2", "3")), Level("asymptomatic", ("4",)))
+_GRADES = (Level("mild"), Level("moderate"), Level("severe"))
+_INPUTS = (
+    Input(Column("age", "interval", unit="years"), 56, 29, 77),
+    Input(Column("cp", "nominal", "chest pain", levels=_PAINS), 2, 0, 2),
+    Input(Column("oldpeak", "interval", "ST depression", "mm", missing=("-9",)), 0.8, 0, 6.2),
+    Input(Column("grade", "ordinal", levels=_GRADES), 1, 0, 2),
+    Input(
+        Column("sex", "binary", levels=(Level("female", ("0",)), Level("male", ("1",)))), 1, 0, 1
+    ),
+)
+_CONDITIONS: tuple[tuple[Condition, ...], ...] = (
+    (LevelCondition("cp", (0.1, 0.2, 1)), NumericCondition("oldpeak", "high", 1.8, 0.9)),
+    (NumericCondition("age", "low", 45, 8), LevelCondition("cp", (1, 0.8, 0.05))),
+    (
+        NumericCondition("age", "about", 60, 12),
+        LevelCondition("grade", (1, 0.4, 0.1)),
+        LevelCondition("sex", (1, 0.3)),
+    ),
+)
+_DISEASE = Column("disease", "binary", "heart disease", levels=(Level("no"), Level("yes")))
+_CARE = Column("care", "nominal", levels=(Level("home"), Level("ward"), Level("intensive")))
+_STAY = Column("stay", "interval", "length of stay", "days")
+
+
+def _model(target: Column, thens: list[list[Consequent]], supports: list[Support]) -> RuleBase:
+    parts = zip(_CONDITIONS, thens, supports, strict=True)
+    rules = tuple(Rule(conditions, tuple(then), support) for conditions, then, support in parts)
+    return RuleBase(_INPUTS, target, rules, weak_strength=0.05, identifiers=("id",))
+
+
+def _linear(size: float) -> Consequent:
+    terms = (
+        LinearTerm("age", 0.25 * size / 8),
+        LinearTerm("cp", -size / 2, level=1),
+        LinearTerm("grade", size / 4),
+    )
+    return Consequent(-1.5 * size, terms)
+
+
+def _first_order(model: RuleBase, **changes: object) -> RuleBase:
+    outputs = range(model.n_outputs)
+    rules = tuple(
+        attrs.evolve(rule, then=tuple(_linear((number - 1.5) * (k - 0.5) * 4) for k in outputs))
+        for number, rule in enumerate(model.rules)
+    )
+    return attrs.evolve(model, rules=rules, **changes)  # type: ignore[arg-type]
+
+
+def binary() -> RuleBase:
+    """Two classes, and a probability in each THEN."""
+    thens = [[Consequent(p)] for p in (0.94, 0.08, 0.35)]
+    return _model(_DISEASE, thens, [Support(a + b, (a, b)) for a, b in [(5, 53), (70, 6), (9, 5)]])
+
+
+def multiclass() -> RuleBase:
+    """Three classes, and their probabilities in each THEN."""
+    shares = [(0.05, 0.2, 0.75), (0.9, 0.1, 0), (0.3, 0.6, 0.1)]
+    supports = [Support(sum(counts), counts) for counts in [(2, 9, 31), (55, 6, 0), (8, 15, 2)]]
+    return _model(_CARE, [list(map(Consequent, row)) for row in shares], supports)
+
+
+def regression() -> RuleBase:
+    """A number in each THEN."""
+    days = (11.5, 2, 4.25)
+    return _model(_STAY, [[Consequent(d)] for d in days], [Support(40, mean=d + 0.2) for d in days])
+
+
+def logistic() -> RuleBase:
+    """Two classes, first order, speaking of the first class at a threshold of its own."""
+    return _first_order(binary(), link="logistic", positive=0, threshold=0.3)
+
+
+def softmax() -> RuleBase:
+    """Three classes, first order, with a shared part."""
+    return _first_order(multiclass(), link="softmax", shared=tuple(map(_linear, (1, 0.5, -1))))
+
+
+def linear() -> RuleBase:
+    """A first-order regression, with a shared part."""
+    return _first_order(regression(), shared=(Consequent(3, (LinearTerm("oldpeak", 1.25),)),))
+
+
+def samples() -> dict[str, RuleBase]:
+    """One rule base of each kind, by name."""
+    kinds = (binary, multiclass, regression, logistic, softmax, linear)
+    return {kind.__name__: kind() for kind in kinds}

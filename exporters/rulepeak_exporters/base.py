@@ -1,0 +1,91 @@
+"""What the exporters have in common: their options, and the rendering of a template."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any, ClassVar
+
+import jinja2
+from jinja2.sandbox import SandboxedEnvironment
+
+from rulepeak import limits
+from rulepeak.errors import ExportError
+from rulepeak.files import read_bytes
+from rulepeak.language import Language, translations
+from rulepeak.parameters import check_parameters, parameter, parametrized
+from rulepeak.rules import RuleBase, domain, evaluator, parts
+from rulepeak.rules.phrases import one_line
+from rulepeak.tables import spelling
+from rulepeak.tables.encoding import Flag
+from rulepeak_exporters import syntax
+from rulepeak_exporters.prepared import Prepared
+
+
+@cache
+def _environment(language: Language, sandboxed: bool = False) -> jinja2.Environment:
+    environment = (SandboxedEnvironment if sandboxed else jinja2.Environment)(
+        loader=jinja2.PackageLoader("rulepeak_exporters"),
+        extensions=["jinja2.ext.i18n"],
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.install_gettext_translations(translations(language))  # type: ignore[attr-defined]
+    environment.filters |= {
+        "comment": syntax.comment,
+        "number": syntax.number,
+        "one_line": one_line,
+        "positional": syntax.positional,
+        "python_string": syntax.python_string,
+        "short_number": spelling.spell_number,
+        "wrap": syntax.wrap,
+    }
+    return environment
+
+
+def _constants() -> dict[str, Any]:
+    """What the evaluator goes by, for the scorers that must agree with it."""
+    return {
+        "GAPS": sorted(spelling.GAPS),
+        "NUMBER_GAPS": sorted(spelling.NUMBER_GAPS),
+        "NUMBER": spelling.NUMBER.pattern,
+        "FARTHEST": parts.FARTHEST,
+        "MISSING": evaluator.CELL_WARNINGS[Flag.MISSING],
+        "UNSEEN": evaluator.CELL_WARNINGS[Flag.UNSEEN],
+        "OUT_OF_RANGE": evaluator.CELL_WARNINGS[Flag.OUT_OF_RANGE],
+        "WEAK_MATCH": evaluator.WEAK_MATCH_WARNING,
+        "DOMAIN_WIDTHS": domain.DOMAIN_WIDTHS,
+        "RULE_WEIGHT": domain.RULE_WEIGHT,
+    }
+
+
+@parametrized
+class TemplateExporter:
+    """An exporter that fills one template from the prepared rule base."""
+
+    language: Language = parameter("en", "The language of the rules' words.")
+    template: str | Path | None = parameter(
+        None, "A Jinja2 file to use in place of the built-in template, which it may extend."
+    )
+
+    builtin_template: ClassVar[str]
+    #: The words that the format does not allow as identifiers.
+    reserved: ClassVar[frozenset[str]] = frozenset()
+
+    def context(self, prepared: Prepared) -> dict[str, Any]:
+        """What the template needs beside the prepared form. A format refuses a model here."""
+        return {}
+
+    def render(self, rule_base: RuleBase, /) -> str:
+        check_parameters(self)
+        prepared = Prepared(rule_base, self.language, self.reserved)
+        context = _constants() | vars(prepared) | self.context(prepared)
+        if self.template is None:
+            return _environment(self.language).get_template(self.builtin_template).render(context)
+        source = read_bytes(Path(self.template), limits.MAX_SCHEMA_BYTES)
+        try:
+            environment = _environment(self.language, sandboxed=True)
+            return environment.from_string(source.decode("utf-8-sig")).render(context)
+        except Exception as error:  # a template's expressions can raise anything
+            line = f", line {error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else ""
+            raise ExportError(f"The template {self.template}{line} failed: {error}") from error

@@ -1,0 +1,30 @@
+import pytest
+
+import rulepeak as rp
+from rulepeak.language import translations
+from rulepeak.testing import samples
+from tests.support import ROOT
+from tests.translation import catalogue, messages, untranslated
+
+SOURCES = (ROOT / "core/rulepeak/rules/phrases.py", ROOT / "exporters/rulepeak_exporters")
+
+
+def test_the_catalogue_has_every_message_and_no_other():
+    assert untranslated(*SOURCES) == []
+    assert set(catalogue("vi", "rules")) == messages(*SOURCES)
+
+
+def test_an_untranslated_message_is_found(tmp_path):
+    (tmp_path / "page.html").write_text('{{ _("IF") }} {% trans %}Nowhere{% endtrans %}')
+    assert untranslated(tmp_path) == ["Nowhere"]
+
+
+def test_rules_read_in_vietnamese():
+    text = rp.export(samples.binary(), "text", language="vi")
+    assert "VÀ ST depression cao (từ 1.8 mm trở lên)" in text
+    assert "Luật mạnh nhất với 58 dòng huấn luyện" in text
+
+
+def test_an_unknown_language_is_refused():
+    with pytest.raises(rp.RulepeakError, match="no language 'fr'"):
+        translations("fr")
