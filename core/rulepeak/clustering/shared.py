@@ -1,0 +1,58 @@
+"""Parameters that many clusterers have, each declared once.
+
+Use them as `n_clusters: int = shared.n_clusters()`. All but that one are keyword-only.
+"""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from rulepeak.parameters import parameter
+from rulepeak.tables import Kind
+from rulepeak.tables.scaling import Scale
+
+Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+Kinds: TypeAlias = Sequence[Kind] | None
+
+
+def keyword(field: Any) -> Any:
+    """Make a parameter keyword-only, so that a subclass's own come first."""
+    field.kw_only = True
+    return field
+
+
+def n_clusters(default: int | None = 8) -> Any:
+    # No bound here: `fit` refuses an impossible number, and says how many rows there are.
+    return parameter(default, "The number of clusters, from 1 to the number of distinct rows.")
+
+
+def scale(default: Scale = "none") -> Any:
+    return keyword(parameter(default, "How to scale each column before measuring distances."))
+
+
+def kinds() -> Any:
+    return keyword(parameter(None, "The kind of each column, in place of the guessed ones."))
+
+
+def random_state() -> Any:
+    return keyword(parameter(0, "The seed; none gives a new result each time.", at_least=0))
+
+
+def n_init(default: int | str = 10) -> Any:
+    return keyword(parameter(default, "How many starts to try; the best is kept.", at_least=1))
+
+
+def max_iter(default: int = 300) -> Any:
+    return keyword(parameter(default, "The most iterations of one start.", at_least=1))
+
+
+def tol(default: float = 1e-4) -> Any:
+    return keyword(parameter(default, "Stop once an iteration changes less.", at_least=0))
+
+
+def generator(seed: Seed) -> np.random.Generator:
+    """The random numbers of one fit. NumPy's global generator is never used."""
+    if isinstance(seed, np.random.RandomState):
+        seed = int(seed.randint(2**31 - 1))
+    return np.random.default_rng(seed)

@@ -1,0 +1,185 @@
+"""From arrays, frames and tables to a matrix of numbers, with the columns frozen at fit."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import attrs
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from rulepeak.arrays import Data, FloatArray
+from rulepeak.errors import DataError, ParameterError
+from rulepeak.tables import Column, Kind, Level, Schema, Table, as_table, is_frame, scoring_table
+from rulepeak.tables.spelling import YES, level_key
+from rulepeak.tables.table import UNSEEN
+
+
+@attrs.frozen(eq=False)
+class Features:
+    """Which columns are read, and how. Levels become codes, or 0/1 columns if `one_hot`."""
+
+    #: How many columns the input had, those left out included.
+    width: int
+    #: The input's column names, if it had any.
+    names: tuple[str, ...] | None = None
+    #: The columns that are used. None stands for a plain array, all of whose columns are numbers.
+    columns: tuple[Column, ...] | None = None
+    #: Where each of those stood in the input.
+    positions: tuple[int, ...] = ()
+    one_hot: bool = False
+
+    @classmethod
+    def fit(cls, X: Data, kinds: Sequence[Kind] | None, one_hot: bool) -> tuple[Self, FloatArray]:
+        """Learn the columns of `X`, and read it."""
+        names = None
+        if isinstance(X, Table):
+            names = tuple(X.cells)
+        elif is_frame(X):
+            frame = nw.from_native(X, eager_only=True)
+            names = tuple(map(str, frame.columns))
+            if kinds is None and all(dtype.is_numeric() for dtype in frame.schema.dtypes()):
+                kinds = ["interval"] * len(names)
+        else:
+            X = _array(X)
+            if kinds is None and X.dtype == np.float64:
+                return cls(X.shape[1]), X
+        if kinds is None:
+            table = as_table(X)
+        else:
+            named = names or [f"x{j}" for j in range(X.shape[1])]
+            table = _with_kinds(X, named, kinds)
+        if not len(table):
+            raise DataError("The table has no rows.")
+        empty = [c for c in table.inputs if np.isnan(table.values(c)).all()]
+        if not (used := tuple(_with_absence(c) for c in table.inputs if c not in empty)):
+            raise DataError("The table has no column of numbers or categories to measure.")
+        place = {name: position for position, name in enumerate(table.cells)}
+        features = cls(len(place), names, used, tuple(place[c.name] for c in used), one_hot)
+        return features, features._matrix(table)
+
+    def read(self, X: Data, reader: str) -> FloatArray:
+        """New rows: by column name where both they and the fitted rows have names."""
+        if isinstance(X, Table) or is_frame(X):
+            if self.names is not None:
+                return self._matrix(scoring_table(X, self._used))
+            X = _unnamed(X)
+        X = _array(X)
+        if X.shape[1] != self.width:
+            raise DataError(
+                f"X has {X.shape[1]} features, but {reader} is expecting {self.width} features "
+                "as input."
+            )
+        if self.columns is None and X.dtype == np.float64:
+            return np.asarray(X)
+        used = X if self.columns is None else X[:, self.positions]
+        return self._matrix(scoring_table(used, self._used))
+
+    @property
+    def _used(self) -> tuple[Column, ...]:
+        return self.columns or tuple(Column(f"x{j}", "interval") for j in range(self.width))
+
+    def _spreads(self, column: Column) -> bool:
+        return self.one_hot and column.kind == "nominal"
+
+    @property
+    def sources(self) -> tuple[Column, ...]:
+        """For each column of the matrix, the table's column that it came from."""
+        return tuple(c for c in self._used for _ in (c.levels if self._spreads(c) else [c]))
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """The kind of each column of the matrix."""
+        if self.columns is None:
+            return ("interval",) * self.width
+        return tuple(str(column.kind) for column in self.sources)
+
+    @property
+    def titles(self) -> tuple[str, ...]:
+        """A name for each column of the matrix: `name=level` for a one-hot one."""
+        return tuple(
+            title
+            for c in self._used
+            for title in ([f"{c.name}={v}" for v in c.labels] if self._spreads(c) else [c.name])
+        )
+
+    def expand(self, values: Any, parameter: str) -> FloatArray:
+        """A parameter with a value for each input column, as one for each column of the matrix."""
+        given = np.asarray(values, dtype=np.float64)
+        if given.shape == (self.width,) and self.columns is not None:
+            given = given[list(self.positions)]
+        if given.shape == (len(self._used),):
+            return np.repeat(given, [len(c.levels) if self._spreads(c) else 1 for c in self._used])
+        if given.shape != (len(self.kinds),):
+            raise ParameterError(
+                f"{parameter} has {given.size} values, and the table has {self.width} columns."
+            )
+        return given
+
+    def _matrix(self, table: Table) -> FloatArray:
+        parts = []
+        for column in self._used:
+            values = table.values(column)
+            if self._spreads(column):
+                levels = values[:, None] == np.arange(len(column.levels))
+                values = np.where(np.isnan(values)[:, None], np.nan, levels)
+            elif column.kind in ("ordinal", "asymmetric") or (self.one_hot and column.has_levels):
+                # Only a test for equality can place a level that was never seen.
+                values = np.where(values == UNSEEN, np.nan, values)
+            parts.append(values)
+        return np.column_stack(parts)
+
+
+def _with_kinds(X: Data, names: Sequence[str], kinds: Sequence[Kind]) -> Table:
+    if isinstance(X, Table) and len(kinds) == len(X.inputs):
+        names = [column.name for column in X.inputs]
+    if len(kinds) != len(names):
+        raise ParameterError(
+            f"kinds has {len(kinds)} values, and the table has {len(names)} columns."
+        )
+    wanted = dict(zip(names, kinds, strict=True))
+    if not isinstance(X, Table):
+        return as_table(X, Schema(tuple(Column(name, kind) for name, kind in wanted.items())))
+    columns = (attrs.evolve(c, kind=wanted.get(c.name, c.kind)) for c in X.schema.columns)
+    described = tuple(c if c.has_levels else attrs.evolve(c, levels=()) for c in columns)
+    return as_table(X, Schema(described, X.schema.target))
+
+
+def _with_absence(column: Column) -> Column:
+    """An asymmetric column has two levels, absence first, even if the rows show only one."""
+    if column.kind != "asymmetric" or len(column.levels) == 2:
+        return column
+    if len(column.levels) > 2:
+        raise DataError(
+            f"Column {column.name!r} has {len(column.levels)} levels, and an asymmetric column "
+            "takes two: absent and present. Make it nominal, or merge levels."
+        )
+    (level,) = column.levels
+    present = level_key(level.label) in (1.0, *YES)
+    return attrs.evolve(column, levels=(Level("0"), level) if present else (level, Level("1")))
+
+
+def _unnamed(X: Data) -> Any:
+    if isinstance(X, Table):
+        return np.column_stack([X.values(column) for column in X.inputs])
+    return nw.from_native(X, eager_only=True).to_numpy()
+
+
+def _array(X: Data) -> Any:
+    """`X` as a matrix of float64 or, if it holds text, as it is."""
+    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
+        return X.astype(np.float64, order="C", copy=False)
+    from sklearn.utils import check_array  # slow to import, but its refusals are the expected ones
+
+    if isinstance(X, np.ma.MaskedArray):
+        X = X.astype(np.float64).filled(np.nan)
+    try:
+        array = check_array(X, dtype=None, ensure_all_finite=False)
+    except ValueError as error:
+        # The rest of such a message prints the rows.
+        lines = str(error).splitlines()
+        advice = lines[-1] if lines[-1].startswith("Reshape") else ""
+        raise DataError(f"{lines[0]} {advice}".strip()) from None
+    try:
+        return array.astype(np.float64, order="C", copy=False)
+    except ValueError:
+        return array
