@@ -56,11 +56,15 @@ def parameter(
     at_least: float | None = None,
     below: float | None = None,
     at_most: float | None = None,
+    keyword: bool = False,
 ) -> Any:
-    """Declare a parameter. Its annotation gives the types and choices that it takes."""
+    """Declare a parameter. Its annotation gives the types and choices that it takes.
+
+    A `keyword` parameter cannot be passed by position, so a subclass's own come first.
+    """
     limits = zip(_BOUNDS, (above, at_least, below, at_most), strict=True)
     bounds = {word: bound for word, bound in limits if bound is not None}
-    return attrs.field(default=default, metadata={"help": help, "bounds": bounds})
+    return attrs.field(default=default, kw_only=keyword, metadata={"help": help, "bounds": bounds})
 
 
 @dataclass_transform(eq_default=False)
@@ -196,7 +200,8 @@ def check_parameters(instance: object) -> None:
     """Check an instance's current values against its class's declarations."""
     cls: type = type(instance)
     for name, declared in declared_parameters(cls).items():
-        declared.check(getattr(instance, name))
+        if (value := getattr(instance, name)) is not declared.default:
+            declared.check(value)
 
 
 def split_settings(settings: Iterable[str]) -> dict[str, str]:

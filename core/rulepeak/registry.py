@@ -132,6 +132,12 @@ class Registry:
         found = [plugin for plugin in self._plugins.values() if isinstance(plugin.spec, spec_type)]
         return sorted(found, key=lambda p: (not p.builtin, p.spec.name, p.distribution))
 
+    def name_of(self, plugin: Plugin[Spec]) -> str:
+        """The plugin's name; with its distribution, if another of its kind shares that name."""
+        name = _comparable(plugin.spec.name)
+        alike = [p for p in self.plugins(type(plugin.spec)) if _comparable(p.spec.name) == name]
+        return plugin.full_name if len(alike) > 1 else plugin.spec.name
+
     def find(self, spec_type: type[Found], name: str) -> Plugin[Found]:
         """The one plugin of this kind that is called `name` or `distribution:name`."""
         plugins = self.plugins(spec_type)

@@ -20,6 +20,12 @@ if TYPE_CHECKING:
 Task = Literal["binary", "multiclass", "regression"]
 Link = Literal["identity", "logistic", "softmax"]
 
+_LINEAR_LINKS: dict[Task, Link] = {
+    "regression": "identity",
+    "binary": "logistic",
+    "multiclass": "softmax",
+}
+
 
 @attrs.frozen
 class Provenance:
@@ -77,6 +83,11 @@ class RuleBase:
     @property
     def n_outputs(self) -> int:
         return len(self.classes) if self.task == "multiclass" else 1
+
+    @property
+    def linear_link(self) -> Link:
+        """The link that a linear THEN needs, for this kind of target."""
+        return _LINEAR_LINKS[self.task]
 
     @property
     def order(self) -> int:

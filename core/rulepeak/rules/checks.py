@@ -11,8 +11,6 @@ from rulepeak.tables.encoding import Input
 from rulepeak.tables.schema import Column
 from rulepeak.tables.spelling import fold
 
-_LINKS = {"regression": "identity", "binary": "logistic", "multiclass": "softmax"}
-
 
 def _require(holds: object, fault: str) -> None:
     if not holds:
@@ -37,7 +35,7 @@ def check_rule_base(model: RuleBase) -> None:
     limits.require_at_most(len(model.classes), limits.MAX_CLASSES, "classes")
     _check_column(model.target)
     _require(len(model.classes) != 1, "The target has one class.")
-    _require(model.link in ("identity", _LINKS[model.task]), "The link does not suit the target.")
+    _require(model.link in ("identity", model.linear_link), "The link does not suit the target.")
     _require(model.positive in (0, 1), "The positive class must be 0 or 1.")
     _require(0 <= model.threshold <= 1, "The threshold must lie between 0 and 1.")
     _require(0 <= model.weak_strength <= 1, "weak_strength must lie between 0 and 1.")

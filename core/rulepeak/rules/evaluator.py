@@ -133,8 +133,7 @@ def then_values(model: RuleBase, thens: Sequence[Consequent], values: FloatArray
     for then, total in zip(thens, results, strict=True):
         total[:] = then.constant
         for term in then.terms:
-            column = values[:, model.positions[term.input]]
-            total += term.coefficient * (column if term.level is None else column == term.level)
+            total += term.coefficient * term.factor(values[:, model.positions[term.input]])
     return results
 
 

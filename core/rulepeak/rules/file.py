@@ -38,6 +38,7 @@ def _converter() -> cattrs.Converter:
         converter.register_structure_hook(wanted, _exactly(*types))
     converter.register_unstructure_hook(float, lambda number: float(number) + 0.0)
     converter.register_unstructure_hook(int, int)
+    converter.register_unstructure_hook(bool, bool)
     return converter
 
 

@@ -58,6 +58,10 @@ class LinearTerm:
     coefficient: float
     level: int | None = None
 
+    def factor(self, values: FloatArray) -> FloatArray:
+        """What the coefficient multiplies, for these values of the input."""
+        return values if self.level is None else (values == self.level).astype(np.float64)
+
 
 @attrs.frozen
 class Consequent:

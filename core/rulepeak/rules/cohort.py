@@ -1,0 +1,110 @@
+"""Rows with known outcomes, ready for a rule base to be fitted to or judged on."""
+
+from typing import Literal, Self
+
+import attrs
+import numpy as np
+
+from rulepeak import limits
+from rulepeak.arrays import BoolArray, FloatArray, IntArray
+from rulepeak.errors import DataError, ParameterError, suggest
+from rulepeak.rules.base import RuleBase
+from rulepeak.rules.evaluator import Scores, score_encoded
+from rulepeak.tables import Column, Level, Table
+from rulepeak.tables.encoding import Encoded
+from rulepeak.tables.spelling import GAPS, YES, level_key, spell, tidy
+from rulepeak.tables.table import UNSEEN
+
+Goal = Literal["classification", "regression"]
+
+
+@attrs.frozen(eq=False)
+class Cohort:
+    """Encoded inputs, with each row's outcome (a class code or a number) and weight."""
+
+    encoded: Encoded
+    outcomes: FloatArray
+    weights: FloatArray
+
+    def __len__(self) -> int:
+        return len(self.outcomes)
+
+    def take(self, rows: IntArray | BoolArray) -> Self:
+        encoded = Encoded(self.encoded.values[rows], self.encoded.flags[rows])
+        return type(self)(encoded, self.outcomes[rows], self.weights[rows])
+
+    def sample(self, size: int, seed: int | None) -> Self:
+        """At most `size` rows, drawn at random and kept in order."""
+        if len(self) <= size:
+            return self
+        return self.take(np.sort(np.random.default_rng(seed).choice(len(self), size, False)))
+
+    def scores(self, model: RuleBase) -> Scores:
+        return score_encoded(model, self.encoded)
+
+    def indicators(self, n_classes: int) -> FloatArray:
+        """Rows by classes: 1 at each row's class. For a regression, the outcomes as a column."""
+        if not n_classes:
+            return self.outcomes[:, None]
+        return np.eye(n_classes)[self.outcomes.astype(np.intp)]
+
+
+def target_column(table: Table, name: str, goal: Goal) -> Column:
+    """The column `name`, described as classes or as numbers."""
+    column = table.column(name)
+    if goal == "regression":
+        return column if column.is_numeric else attrs.evolve(column, kind="interval", levels=())
+    if not column.has_levels:
+        if column.is_numeric:
+            values = table.values(column)
+            labels = [spell(number) for number in np.unique(values[~np.isnan(values)]).tolist()]
+        else:
+            found = {level_key(text): tidy(text) for text in set(table.text(name))}
+            labels = sorted(label for key, label in found.items() if key not in GAPS)
+        column = attrs.evolve(column, kind="nominal", levels=tuple(map(Level, labels)))
+    way_out = "To predict a number, use regression."
+    limits.require_at_most(len(column.levels), limits.MAX_CLASSES, f"classes in {name!r}", way_out)
+    return column
+
+
+def read_outcomes(table: Table, target: Column) -> FloatArray:
+    """Each row's class code or number; NaN where it has none."""
+    outcomes = table.values(target)
+    if target.has_levels and len(unknown := np.flatnonzero(outcomes == UNSEEN)):
+        row = int(unknown[0])
+        raise DataError(
+            f"The target {target.name!r} is {table.text(target.name)[row]!r} in "
+            f"{table.place(row)}, which is none of its classes: {', '.join(target.labels)}."
+        )
+    return outcomes
+
+
+def classes_present(table: Table, target: Column) -> Column:
+    """`target` with only the classes that occur, of which there must be two."""
+    outcomes = read_outcomes(table, target)
+    codes = np.unique(outcomes[~np.isnan(outcomes)]).astype(int).tolist()
+    if len(codes) < 2:
+        found = f"one class, {target.labels[codes[0]]!r}" if codes else "no values"
+        raise DataError(f"The target {target.name!r} has {found}; rules need at least two classes.")
+    return attrs.evolve(target, levels=tuple(target.levels[code] for code in codes))
+
+
+def positive_class(target: Column, outcomes: FloatArray, wanted: object = None) -> int:
+    """The code of the outcome of interest: `wanted`, or the 1, yes or true level, or the rarer."""
+    if wanted is not None:
+        if len(target.levels) != 2:
+            raise ParameterError(
+                f"positive applies to two classes, and {target.name!r} has {len(target.levels)}."
+            )
+        if (code := target.codes.get(level_key(spell(wanted)))) is None:
+            hint = suggest(spell(wanted), target.labels)
+            raise ParameterError(f"The target {target.name!r} has no class {wanted!r}. {hint}")
+        return code
+    if len(target.levels) != 2:
+        return 1
+    for by_label in (True, False):
+        for code, level in enumerate(target.levels):
+            spellings = [level.label] if by_label else level.spellings
+            if any(spell(level_key(spelling)) in YES for spelling in spellings):
+                return code
+    return int((outcomes == 1).sum() <= (outcomes == 0).sum())

@@ -1,0 +1,132 @@
+"""Fits the THEN values of a rule base, and leaves its conditions as they are."""
+
+import attrs
+import numpy as np
+from scipy import linalg, optimize
+from sklearn.linear_model import LogisticRegression, RidgeCV
+
+from rulepeak import limits
+from rulepeak.arrays import FloatArray
+from rulepeak.rules.base import RuleBase
+from rulepeak.rules.cohort import Cohort
+from rulepeak.rules.parts import Consequent, LinearTerm
+
+_RIDGES = np.logspace(-8, 2, 11)
+
+
+def refit(model: RuleBase, cohort: Cohort, ridge: float | None = None) -> RuleBase:
+    """`model` with all its THEN values from one problem; each keeps the terms that it has.
+
+    `ridge` penalises the coefficients of standardised inputs. With None, a regression chooses it
+    by leave-one-out error; with 0, it takes the solution of least norm.
+    """
+    shares = cohort.scores(model).shares
+    if model.classes and model.link == "identity":
+        return with_constants(model, _probabilities(model, shares, cohort))
+    parts = [
+        _Part.of(model, rule.then, share, cohort)
+        for rule, share in zip(model.rules, shares.T, strict=True)
+    ]
+    if model.shared:
+        parts.append(_Part.of(model, model.shared, np.ones(len(cohort)), cohort))
+    sizes = [1 + len(part.terms) for part in parts]
+    way_out = "Use fewer rules, order=0 or short rules."
+    limits.require_memory(32 * len(cohort) * sum(sizes), "Fitting the THEN values", way_out)
+    design = np.hstack([part.design() for part in parts])
+    solve = _logistic if model.classes else _least_squares
+    coefficients, intercepts = solve(model, design, cohort, ridge)
+    blocks = np.split(coefficients, np.cumsum(sizes)[:-1], axis=1)
+    for block in blocks[: len(model.rules)]:
+        block[:, 0] += intercepts  # the shares add up to 1
+    thens = [part.consequents(block) for part, block in zip(parts, blocks, strict=True)]
+    rules = tuple(attrs.evolve(rule, then=thens[i]) for i, rule in enumerate(model.rules))
+    return attrs.evolve(model, rules=rules, shared=thens[-1] if model.shared else ())
+
+
+def with_constants(model: RuleBase, values: FloatArray) -> RuleBase:
+    """`model` with constant THENs, from a row of `values` for each rule and a column a class."""
+    if model.task == "binary":
+        values = values[:, [model.positive]]
+    rules = (
+        attrs.evolve(rule, then=tuple(map(Consequent, row)))
+        for rule, row in zip(model.rules, values.tolist(), strict=True)
+    )
+    return attrs.evolve(model, rules=tuple(rules), shared=(), link="identity")
+
+
+@attrs.frozen(eq=False)
+class _Part:
+    """One rule's linear terms, or the shared ones, standardised where that part applies."""
+
+    terms: list[LinearTerm]
+    share: FloatArray
+    columns: FloatArray
+    mean: FloatArray
+    spread: FloatArray
+
+    @classmethod
+    def of(
+        cls, model: RuleBase, thens: tuple[Consequent, ...], share: FloatArray, cohort: Cohort
+    ) -> "_Part":
+        terms = list({(t.input, t.level): t for then in thens for t in then.terms}.values())
+        columns = np.empty((len(cohort), len(terms)), order="F")
+        for term, column in zip(terms, columns.T, strict=True):
+            column[:] = term.factor(cohort.encoded.values[:, model.positions[term.input]])
+        spread = np.where(np.ptp(columns, axis=0) > 0, columns.std(axis=0), np.inf)
+        return cls(terms, share, columns, columns.mean(axis=0), spread)
+
+    def design(self) -> FloatArray:
+        standard = (self.columns - self.mean) / self.spread
+        return np.column_stack([self.share, standard * self.share[:, None]])
+
+    def consequents(self, coefficients: FloatArray) -> tuple[Consequent, ...]:
+        thens = []
+        for row in coefficients:
+            slopes = row[1:] / self.spread
+            pairs = zip(self.terms, slopes.tolist(), strict=True)
+            terms = tuple(attrs.evolve(term, coefficient=slope) for term, slope in pairs if slope)
+            thens.append(Consequent(float(row[0] - slopes @ self.mean), terms))
+        return tuple(thens)
+
+
+def _least_squares(
+    model: RuleBase, design: FloatArray, cohort: Cohort, ridge: float | None
+) -> tuple[FloatArray, FloatArray]:
+    if ridge == 0 or len(cohort) < 3:
+        root = np.sqrt(cohort.weights)
+        mean = np.average(cohort.outcomes, weights=cohort.weights)
+        solution = linalg.lstsq(design * root[:, None], (cohort.outcomes - mean) * root, 1e-12)[0]
+        return solution[None], np.array([mean])
+    fitted = RidgeCV(_RIDGES if ridge is None else [ridge], gcv_mode="svd")
+    fitted.fit(design, cohort.outcomes, sample_weight=cohort.weights)
+    return fitted.coef_[None], np.array([fitted.intercept_])
+
+
+def _logistic(
+    model: RuleBase, design: FloatArray, cohort: Cohort, ridge: float | None
+) -> tuple[FloatArray, FloatArray]:
+    # Separable classes have no finite solution without some penalty.
+    fitted = LogisticRegression(C=1.0 if ridge is None else 1 / max(ridge, 1e-6), max_iter=1000)
+    classes = cohort.outcomes == model.positive if model.task == "binary" else cohort.outcomes
+    fitted.fit(design, classes, sample_weight=cohort.weights)
+    return fitted.coef_, fitted.intercept_
+
+
+def _probabilities(model: RuleBase, shares: FloatArray, cohort: Cohort) -> FloatArray:
+    """Rules by classes: least squares, with each rule's values at least 0 and adding up to 1."""
+    n_rules, n_classes = shares.shape[1], len(model.classes)
+    targets = cohort.indicators(n_classes)
+    root = np.sqrt(cohort.weights / cohort.weights.sum())[:, None]
+    # A trace of the base rates settles the rules that no row reaches.
+    trace = 1e-4 * np.eye(n_rules)
+    rates = np.tile(np.average(targets, axis=0, weights=cohort.weights), (n_rules, 1))
+    q, r = linalg.qr(np.vstack([shares * root, trace]), mode="economic")
+    wanted = q.T @ np.vstack([targets * root, trace @ rates])
+    heavy = 1e3  # makes the sums all but exact
+    sums = heavy * np.kron(np.eye(n_rules), np.ones(n_classes))
+    system = np.vstack([np.kron(r, np.eye(n_classes)), sums])
+    goal = np.concatenate([wanted.ravel(), np.full(n_rules, heavy)])
+    solution = optimize.nnls(system, goal, maxiter=30 * system.shape[1])[0]
+    values: FloatArray = solution.reshape(n_rules, n_classes)
+    values /= values.sum(axis=1, keepdims=True)
+    return values

@@ -1,0 +1,167 @@
+"""The main job: from a table to rules, and an honest estimate of how well they do."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from rulepeak.arrays import Data, FloatArray
+from rulepeak.errors import DataError, ParameterError, PluginError
+from rulepeak.parameters import declared_parameters, find_parameter, split_settings
+from rulepeak.progress import track
+from rulepeak.registry import Plugin, Registry, default_registry
+from rulepeak.rules import RuleBase
+from rulepeak.rules.cohort import Goal, classes_present, read_outcomes, target_column
+from rulepeak.specs import ClustererSpec, LearnerSpec
+from rulepeak.tables import Schema, Table, as_table
+from rulepeak.workflows.cross_validation import (
+    CrossValidation,
+    assign_folds,
+    cross_validate,
+    patient_groups,
+)
+
+#: A target of whole numbers is taken for classes if it has at most this many values.
+_MOST_CODED_CLASSES = 10
+
+
+@attrs.frozen(eq=False)
+class FitResult:
+    rule_base: RuleBase
+    #: The rows that were learned from, and their class codes or numbers.
+    table: Table
+    outcomes: FloatArray
+    #: None if it was not asked for, or the rows are too few.
+    cross_validation: CrossValidation | None
+    #: What was chosen or left out, as sentences for the user.
+    notes: tuple[str, ...]
+
+
+def fit(
+    data: Data,
+    target: str | None = None,
+    *,
+    schema: Schema | str | Path | None = None,
+    task: Goal | None = None,
+    folds: int = 5,
+    drop_gaps: bool = False,
+    settings: Iterable[str] = (),
+    registry: Registry | None = None,
+    **parameters: Any,
+) -> FitResult:
+    """Learn rules for the column `target` of a frame or table, and cross-validate them.
+
+    `parameters` go to the rule learner. So do `settings`, which are `name=value` texts; one
+    that the learner does not have goes to its clusterer. `folds=0` skips cross-validation.
+    """
+    if folds < 0 or folds == 1:
+        raise ParameterError(f"folds must be 0, or at least 2, not {folds}.")
+    registry = registry or default_registry()
+    declared = Schema.load(schema)
+    if isinstance(data, Table) and schema is None:
+        table = data
+    else:
+        table = as_table(data, attrs.evolve(declared, target=target or declared.target))
+    if not (target := target or table.schema.target):
+        raise DataError("Name the column to predict, with --target or as the schema's `target`.")
+    notes: list[str] = []
+    task = task or declared_task(declared, target) or _guess_task(table, target, notes)
+    table = _rows_to_learn_from(table, target, task, drop_gaps, notes)
+    learner = _learner(registry, task, parameters, split_settings(settings))
+    for _ in track([learner], "Learning the rules", 1):
+        learner.fit(table)
+    model: RuleBase = learner.rule_base_
+    notes += getattr(learner, "notes_", ())
+    outcomes = read_outcomes(table, model.target)
+    validation = None
+    if folds:
+        groups, seed = patient_groups(table), getattr(learner, "random_state", 0)
+        assigned = assign_folds(outcomes, bool(model.classes), groups, folds, seed)
+        if assigned is None:
+            notes.append("There are too few rows to cross-validate.")
+        else:
+            validation = cross_validate(learner, table, model, outcomes, assigned)
+            if groups is not None:
+                notes.append("Rows that share an ID were kept in one fold.")
+    return FitResult(model, table, outcomes, validation, tuple(notes))
+
+
+def declared_task(schema: Schema, target: str | None) -> Goal | None:
+    """The task that the schema's kind for the target implies, if it gives one."""
+    column = schema.get(target or schema.target or "")
+    return "regression" if column and column.is_numeric else None
+
+
+def _guess_task(table: Table, target: str, notes: list[str]) -> Goal:
+    column = table.column(target)
+    if not column.is_numeric:
+        return "classification"
+    values = table.values(column)
+    values = values[~np.isnan(values)]
+    distinct = np.unique(values)
+    few = len(distinct) <= min(_MOST_CODED_CLASSES, max(2, len(values) // 2))
+    if not few or (distinct % 1).any():
+        return "regression"
+    if len(distinct) > 2:
+        notes.append(
+            f"The {len(distinct)} values of {column.name!r} are taken as classes. "
+            "To predict a number, use --task regression."
+        )
+    return "classification"
+
+
+def _rows_to_learn_from(
+    table: Table, name: str, task: Goal, drop_gaps: bool, notes: list[str]
+) -> Table:
+    target = target_column(table, name, task)
+    columns = tuple(target if c.name == target.name else c for c in table.schema.columns)
+    table = attrs.evolve(table, schema=Schema(columns, target.name))
+    keep = ~np.isnan(read_outcomes(table, target))
+    if not keep.all():
+        notes.append(f"Rows left out because they have no {target.name!r}: {(~keep).sum():,}.")
+    gaps = np.zeros(len(table), dtype=bool)
+    for column in table.inputs:
+        missing = np.isnan(table.values(column))
+        if not missing[keep].all():  # an empty column is left out, and costs no row
+            gaps |= missing & keep
+    if gaps.any() and drop_gaps:
+        notes.append(f"Rows left out because they have a gap: {gaps.sum():,}.")
+        keep &= ~gaps
+    elif gaps.any():
+        notes.append(f"Rows with gaps, filled with the median or commonest level: {gaps.sum():,}.")
+    if not keep.any():
+        raise DataError(f"No row is left to learn {target.name!r} from. {' '.join(notes)}")
+    table = table if keep.all() else table.take(keep)
+    if task == "classification":
+        classes_present(table, target)
+    return table
+
+
+def _learner(
+    registry: Registry, task: Goal, parameters: dict[str, Any], texts: dict[str, str]
+) -> Any:
+    plugin = _learner_plugin(registry, task, parameters.pop("learner", texts.pop("learner", None)))
+    own = declared_parameters(plugin.load())
+    parameters |= {name: own[name].parse(texts.pop(name)) for name in list(texts) if name in own}
+    name = parameters.get("clusterer", own["clusterer"].default if "clusterer" in own else None)
+    if isinstance(name, str):
+        clusterer = registry.find(ClustererSpec, name)
+        theirs = declared_parameters(clusterer.load())
+        for setting in texts.keys() - theirs.keys():
+            find_parameter(plugin.load(), setting)
+        if texts or registry is not default_registry():
+            values = {setting: theirs[setting].parse(text) for setting, text in texts.items()}
+            parameters["clusterer"] = clusterer.create(**values)
+    else:
+        parameters |= texts
+    return plugin.create(**parameters)
+
+
+def _learner_plugin(registry: Registry, task: Goal, name: str | None) -> Plugin[LearnerSpec]:
+    plugins = [registry.find(LearnerSpec, name)] if name else registry.plugins(LearnerSpec)
+    for plugin in plugins:
+        if plugin.spec.task == task:
+            return plugin
+    raise PluginError(" ".join([f"No such learner does {task}.", *map(str, registry.failures)]))

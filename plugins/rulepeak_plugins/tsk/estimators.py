@@ -1,0 +1,195 @@
+"""The scikit-learn estimators that learn rule bases."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Self
+
+import attrs
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.metrics import accuracy_score
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+import rulepeak
+from rulepeak.arrays import Data, FloatArray
+from rulepeak.errors import DataError
+from rulepeak.parameters import check_parameters, parameter, parametrized
+from rulepeak.protocols import Clusterer
+from rulepeak.rules import Provenance, RuleBase, Scores
+from rulepeak.rules.cohort import Goal
+from rulepeak.rules.support import with_support
+from rulepeak.tables import Schema, Table, as_table, is_frame, scoring_table
+from rulepeak.tables.spelling import level_key, spell
+from rulepeak_plugins.tsk.centers import find_centers
+from rulepeak_plugins.tsk.textbook import Textbook
+from rulepeak_plugins.tsk.training import prepare, with_target
+
+
+@parametrized
+class _TSK(BaseEstimator):
+    _goal: ClassVar[Goal]
+
+    max_rules: int | None = parameter(None, "The most rules; none lifts the cap.", at_least=1)
+    max_conditions: None = parameter(None, "The most conditions in a rule; none lifts the cap.")
+    order: Literal["auto", 0, 1] = parameter(
+        "auto", "0 for constant THENs, 1 for linear ones. Auto is 0 for classes and 1 for numbers."
+    )
+    clusterer: str | Clusterer = parameter(
+        "subtractive", "The clusterer whose centres start the rules: its name, or an instance."
+    )
+    radius: float | Literal["auto"] = parameter(
+        "auto", "A cluster's reach, as a share of each column's range.", above=0
+    )
+    tuning: Literal["none"] = parameter("none", "How the conditions are tuned.")
+    cluster_target: bool = parameter(True, "Cluster the inputs together with the target.")
+    consequents: Literal["least_squares", "mean"] = parameter(
+        "least_squares", "How constant THENs are found: jointly, or each as a weighted mean."
+    )
+    ridge: float | Literal["auto"] = parameter(
+        "auto", "The penalty on linear THENs; 0 gives the solution of least norm.", at_least=0
+    )
+    schema: Schema | Path | str | None = parameter(None, "A schema, or the path of its TOML file.")
+    random_state: int | None = parameter(0, "The seed of every random choice.", at_least=0)
+
+    def fit(self, X: Data, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn the rules. `y` may be left out where the schema names a target that `X` holds."""
+        check_parameters(self)
+        table = self._training_table(X, y)
+        blank, cohort = prepare(table, self._goal, sample_weight, getattr(self, "positive", None))
+        learner = Textbook(
+            partial(find_centers, self.clusterer),
+            int(self._goal == "regression") if self.order == "auto" else self.order,
+            self.max_rules,
+            self.cluster_target,
+            self.consequents,
+            None if self.ridge == "auto" else self.ridge,
+        )
+        radius = self.radius
+        if radius == "auto":
+            radius = learner.choose_radius(blank, cohort, self.random_state)
+        model = with_support(learner.fit(blank, cohort, radius), cohort)
+        provenance = Provenance(rulepeak.__version__, len(cohort), self._settings(), True)
+        threshold = float(getattr(self, "threshold", 0.5))
+        self.rule_base_: RuleBase = attrs.evolve(model, threshold=threshold, provenance=provenance)
+        self.radius_ = radius
+        self.notes_ = [f"Chose radius {radius:g}."] if self.radius == "auto" else []
+        return self
+
+    def _training_table(self, X: Data, y: Any) -> Table:
+        schema = Schema.load(self.schema)
+        table = as_table(self._checked(X, reset=True), self.schema and schema)
+        if y is not None:
+            table = with_target(table, y, schema, self._goal)
+        elif not (table.schema.target and table.schema.get(table.schema.target)):
+            raise DataError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        self._columns = [c for c in table.schema.columns if c.name != table.schema.target]
+        self.n_features_in_ = len(self._columns)
+        if isinstance(X, Table) or is_frame(X):
+            self.feature_names_in_ = np.array([c.name for c in self._columns], dtype=object)
+        return table
+
+    def _checked(self, X: Data, reset: bool) -> Data:
+        if isinstance(X, Table) or is_frame(X):
+            return X
+        dtype = np.float64 if self.schema is None else None  # only a schema can describe text
+        return validate_data(self, X, reset=reset, dtype=dtype, ensure_all_finite="allow-nan")
+
+    def _settings(self) -> dict[str, str]:
+        settings = self.get_params(deep=False)
+        del settings["schema"]  # the model holds all that it said, and a path is private
+        return {name: "none" if v is None else str(v) for name, v in settings.items()}
+
+    def _scores(self, X: Data) -> Scores:
+        check_is_fitted(self)
+        X = self._checked(X, reset=False)
+        return self.rule_base_.score(X if is_frame(X) else scoring_table(X, self._columns))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+@parametrized
+class TSKClassifier(ClassifierMixin, _TSK):
+    """Fuzzy IF-THEN rules that give each class a probability.
+
+    Takes arrays, pandas and polars frames and tables, with gaps and nominal columns.
+
+    Attributes
+    ----------
+    rule_base_ : RuleBase
+        The rules, ready to be saved or exported.
+    classes_ : ndarray
+        The classes, sorted. Where the schema merges values of `y`, these are its labels.
+
+    Examples
+    --------
+    >>> TSKClassifier().fit([[0], [1], [2], [8], [9], [10]], list("aaabbb")).predict([[7]])[0]
+    np.str_('b')
+    """
+
+    _goal = "classification"
+
+    positive: str | float | bool | None = parameter(
+        None, "Of two classes, the one that the rules speak of: 1, yes or true, else the rarer."
+    )
+    threshold: float = parameter(
+        0.5, "The probability from which the positive class is predicted.", at_least=0, at_most=1
+    )
+
+    def fit(self, X: Data, y: Any = None, sample_weight: Any = None) -> Self:
+        super().fit(X, y, sample_weight)
+        names = np.array(self.rule_base_.classes)
+        if y is not None:
+            given = np.unique(np.asarray(y))
+            codes = self._codes(given)
+            if np.array_equal(np.sort(codes[codes >= 0]), np.arange(len(names))):
+                names = given[codes >= 0][np.argsort(codes[codes >= 0])]
+        self._class_names = names
+        self.classes_ = np.sort(names)
+        return self
+
+    def _codes(self, labels: Any) -> Any:
+        codes = self.rule_base_.target.codes
+        return np.array([codes.get(level_key(spell(label)), -1) for label in labels.tolist()])
+
+    def predict(self, X: Data) -> Any:
+        codes = self._scores(X).class_codes
+        return self._class_names[codes]
+
+    def predict_proba(self, X: Data) -> FloatArray:
+        """Each row's probability of each class, in the order of `classes_`."""
+        return self._scores(X).probabilities[:, np.argsort(self._class_names)]
+
+    def score(self, X: Data, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy, with `y` read by the schema as it was in `fit`."""
+        predicted = self._scores(X).class_codes
+        truth = self._codes(np.asarray(y).ravel())
+        return float(accuracy_score(truth, predicted, sample_weight=sample_weight))
+
+
+@parametrized
+class TSKRegressor(RegressorMixin, _TSK):
+    """Fuzzy IF-THEN rules that predict a number.
+
+    Takes arrays, pandas and polars frames and tables, with gaps and nominal columns.
+
+    Attributes
+    ----------
+    rule_base_ : RuleBase
+        The rules, ready to be saved or exported.
+
+    Examples
+    --------
+    >>> x = np.linspace(0, 1, 20)
+    >>> round(TSKRegressor().fit(x[:, None], 100 + x).predict([[3]])[0])
+    103
+    """
+
+    _goal = "regression"
+
+    def predict(self, X: Data) -> FloatArray:
+        return self._scores(X).outputs[:, 0]

@@ -1,0 +1,138 @@
+"""The textbook form (Chiu 1994): a rule for each cluster centre, with a Gaussian on every input."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+import attrs
+import numpy as np
+
+from rulepeak.arrays import FloatArray
+from rulepeak.rules import (
+    Condition,
+    Consequent,
+    Input,
+    LevelCondition,
+    LinearTerm,
+    NumericCondition,
+    Rule,
+    RuleBase,
+)
+from rulepeak.rules.cohort import Cohort
+from rulepeak.rules.refit import refit, with_constants
+from rulepeak.tables.encoding import one_hot, one_hot_features
+from rulepeak.tables.scaling import Scaling
+
+#: From rows scaled to [0, 1] and a radius, the cluster centres, strongest first.
+FindCenters = Callable[[FloatArray, float], FloatArray]
+
+_SEARCH_ROWS = 2_000
+_SEARCH_RULES = 40
+_LEAST_DEGREE = 1e-300
+
+
+@attrs.frozen
+class Textbook:
+    """The settings of the textbook learner."""
+
+    find_centers: FindCenters
+    order: int
+    max_rules: int | None
+    cluster_target: bool
+    consequents: Literal["least_squares", "mean"]
+    ridge: float | None
+
+    def fit(self, blank: RuleBase, cohort: Cohort, radius: float) -> RuleBase:
+        model = self.antecedents(blank, cohort, radius)
+        return self._with_consequents(model, cohort)
+
+    def choose_radius(self, blank: RuleBase, cohort: Cohort, seed: int | None) -> float:
+        """The radius with the least Bayesian information criterion: fit, against rule count."""
+        sample = cohort.sample(_SEARCH_ROWS, seed)
+        limit = self.max_rules or _SEARCH_RULES
+        uncapped = attrs.evolve(self, max_rules=limit + 1)
+        criteria: dict[float, float] = {}
+        for radius in _radii(len(one_hot_features(blank.inputs)) + 1):
+            model = uncapped.antecedents(blank, sample, radius)
+            if len(model.rules) > limit and criteria:
+                break
+            criteria[radius] = self._criterion(model, sample)
+        return min(criteria, key=criteria.__getitem__)
+
+    def antecedents(self, blank: RuleBase, cohort: Cohort, radius: float) -> RuleBase:
+        """The rules' conditions, with THEN values that are still to be fitted."""
+        matrix = one_hot(blank.inputs, cohort.encoded.values)
+        n_features = matrix.shape[1]
+        if self.cluster_target:
+            targets = cohort.indicators(len(blank.classes))
+            matrix = np.hstack([matrix, targets[:, : blank.n_outputs]])
+        scaling = Scaling.fit(matrix, "minmax")
+        found = self.find_centers(scaling.apply(matrix), radius)[: self.max_rules]
+        centers = scaling.invert(found)[:, :n_features]
+        sigmas = (radius / math.sqrt(8) * scaling.spread)[:n_features]
+        owners = np.array([feature.input for feature in one_hot_features(blank.inputs)])
+        varied = [j for j, column in enumerate(cohort.encoded.values.T) if np.ptp(column) > 0]
+        rules = (
+            Rule(
+                tuple(
+                    _condition(blank.inputs[j], center[owners == j], sigmas[owners == j][0])
+                    for j in varied
+                ),
+                blank.rules[0].then,
+            )
+            for center in centers
+        )
+        return attrs.evolve(blank, rules=tuple(rules))
+
+    def _with_consequents(self, model: RuleBase, cohort: Cohort) -> RuleBase:
+        if self.order == 1:
+            terms = tuple(
+                LinearTerm(model.inputs[feature.input].name, 0.0, feature.level)
+                for feature in one_hot_features(model.inputs)
+            )
+            then = (Consequent(0.0, terms),) * model.n_outputs
+            rules = tuple(attrs.evolve(rule, then=then) for rule in model.rules)
+            model = attrs.evolve(model, rules=rules, link=model.linear_link)
+        elif self.consequents == "mean":
+            return with_constants(model, _weighted_means(model, cohort))
+        return refit(model, cohort, self.ridge)
+
+    def _criterion(self, model: RuleBase, cohort: Cohort) -> float:
+        # The rows that hold a rule's centre flatter it, so the fit is charged for its size.
+        if model.classes and len(np.unique(cohort.outcomes)) < len(model.classes):
+            return float(len(model.rules))
+        fitted = self._with_consequents(model, cohort)
+        scores, n = cohort.scores(fitted), len(cohort)
+        found = scores.probabilities if model.classes else scores.outputs
+        targets = cohort.indicators(len(model.classes))
+        error = np.average(((found - targets) ** 2).sum(axis=1), weights=cohort.weights)
+        floor = 1e-12 * targets.var(axis=0).sum() + np.finfo(float).tiny
+        size = sum(1 + len(rule.then[0].terms) for rule in fitted.rules)
+        return n * math.log(error + floor) + size * math.log(n)
+
+
+def _radii(n_features: int) -> Iterator[float]:
+    """From wider than the unit cube, downwards."""
+    radius = 1.5 * math.sqrt(n_features)
+    while radius > 0.05:
+        yield float(f"{radius:.2g}")
+        radius *= 0.85
+
+
+def _condition(input_: Input, center: FloatArray, sigma: float) -> Condition:
+    """A Gaussian around `center`; on levels, its height at each level's encoding."""
+    if input_.column.is_numeric:
+        return NumericCondition(input_.name, "about", float(f"{center[0]:.15g}"), float(sigma))
+    levels = one_hot([input_], np.arange(len(input_.column.levels), dtype=np.float64)[:, None])
+    degrees = np.exp(-0.5 * (((levels - center) / sigma) ** 2).sum(axis=1))
+    return LevelCondition(input_.name, tuple(np.maximum(degrees, _LEAST_DEGREE).tolist()))
+
+
+def _weighted_means(model: RuleBase, cohort: Cohort) -> FloatArray:
+    """Rules by classes: the target's mean, weighted by each rule's firing strength."""
+    scores = cohort.scores(model)
+    scale = np.exp(scores.peak) / scores.shares.max(axis=1) * cohort.weights
+    strengths = scores.shares * scale[:, None] + np.finfo(float).tiny
+    means: FloatArray = strengths.T @ cohort.indicators(len(model.classes))
+    means /= means.sum(axis=1, keepdims=True) if model.classes else strengths.sum(axis=0)[:, None]
+    return means

@@ -1,0 +1,83 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import rulepeak as rp
+from tests.support import HEART
+
+
+@parametrize_with_checks(
+    [rp.TSKClassifier(), rp.TSKRegressor()],
+    expected_failed_checks=lambda _: {
+        "check_sample_weight_equivalence_on_dense_data": "inner validation counts rows"
+    },
+)
+def test_scikit_learn_contract(estimator, check):
+    check(estimator)
+
+
+def test_grid_search_over_a_pipeline():
+    X, y = load_iris(return_X_y=True)
+    pipeline = make_pipeline(StandardScaler(), rp.TSKClassifier())
+    search = GridSearchCV(pipeline, {"tskclassifier__max_rules": [1, 4]}, cv=2).fit(X, y)
+    assert search.best_params_ == {"tskclassifier__max_rules": 4}
+    assert search.best_score_ > 0.85
+
+
+@pytest.mark.parametrize(
+    ("labels", "positive", "expected"),
+    [
+        ((1, 0), None, "1"),
+        (("Yes", "no"), None, "Yes"),
+        ((True, False), None, "True"),
+        (("well", "ill"), None, "ill"),
+        (("ill", "well"), None, "well"),
+        ((1, 0), 0, "0"),
+        (("well", "ill"), "WELL", "well"),
+    ],
+)
+def test_two_class_rules_speak_of_the_outcome_of_interest(labels, positive, expected):
+    x = np.r_[0:14, 30:36][:, None]
+    y = np.array([labels[0]] * 14 + [labels[1]] * 6)
+    model = rp.TSKClassifier(positive=positive).fit(x, y)
+    assert model.rule_base_.classes[model.rule_base_.positive] == expected
+    assert (model.predict(x) == y).all()
+    assert (model.classes_[model.predict_proba(x).argmax(axis=1)] == y).all()
+
+
+def test_frames_and_files_give_one_model_that_matches_columns_by_name():
+    schema, frame = HEART / "schema.toml", pd.read_csv(HEART / "heart.csv")
+    X, y = frame.drop(columns="num"), frame["num"]
+    model = rp.TSKClassifier(schema=schema).fit(X, y)
+    for data in (pl.read_csv(HEART / "heart.csv"), rp.read_table(HEART / "heart.csv")):
+        assert rp.TSKClassifier(schema=schema).fit(data).rule_base_ == model.rule_base_
+    assert model.classes_.tolist() == [0, 1]
+    assert (model.predict_proba(X[X.columns[::-1]]) == model.predict_proba(X)).all()
+
+
+def test_a_line_is_followed_beyond_the_training_range():
+    x = np.linspace(0, 1, 40)
+    scores = rp.TSKRegressor().fit(x[:, None], 100 + x).rule_base_.score([[3.0]])
+    assert scores.prediction[0] == pytest.approx(103, abs=0.05)
+    assert "x0: outside the training range" in scores.warnings[0]
+
+
+def test_a_fit_keeps_no_hidden_state():
+    X, y = load_iris(return_X_y=True)
+    original, state = X.copy(), np.random.get_state()[1].copy()
+    model = rp.TSKClassifier()
+    assert model.fit(X, y).rule_base_ == model.fit(X, y).rule_base_
+    assert (original == X).all()
+    assert (np.random.get_state()[1] == state).all()
+
+
+def test_a_target_left_among_the_inputs_is_refused():
+    frame = pd.read_csv(HEART / "heart.csv")
+    with pytest.raises(rp.RulepeakError, match="still holds the target"):
+        rp.TSKClassifier().fit(frame, frame["num"])
