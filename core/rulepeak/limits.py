@@ -5,6 +5,7 @@ from rulepeak.errors import LimitError
 MAX_COLUMNS = 50_000
 MAX_LEVELS = 1_000
 MAX_CLASSES = 100
+MAX_CELL_LENGTH = 131_072
 MAX_MODEL_BYTES = 64 * 2**20
 MAX_SCHEMA_BYTES = 8 * 2**20
 

@@ -1,9 +1,9 @@
 """The options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import attrs
 import click
@@ -11,12 +11,15 @@ import click
 from rulepeak.cli import terminal
 
 if TYPE_CHECKING:
+    from rulepeak.rules import RuleBase
     from rulepeak.tables import Schema, Table
+    from rulepeak.tables.source import ReadOptions
 
 PATH = click.Path(path_type=Path)
 
 model = click.argument("model", type=PATH)
 schema = click.option("--schema", type=PATH, help="A TOML file that describes the columns.")
+out_file = click.option("--out", type=PATH, help="Write to this file, not to standard output.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 settings = click.option(
     "--set",
@@ -32,23 +35,61 @@ class DataFile:
     """The DATA argument, with the options that say how to read it."""
 
     path: Path
+    options: "ReadOptions" = attrs.field(factory=lambda: cast("ReadOptions", {}))
 
     def read(self, schema: "Schema | Path | None" = None, target: str | None = None) -> "Table":
         """Read it to learn from, and tell the user what was guessed."""
         from rulepeak.tables import Schema, read_table
 
         described = Schema.load(schema)
-        table = read_table(self.path, attrs.evolve(described, target=target or described.target))
-        terminal.say(*table.notes)
-        return table
+        described = attrs.evolve(described, target=target or described.target)
+        table = read_table(self.path, described, **self.options)
+        if target:
+            table.column(target)
+        return _announced(table)
+
+    def read_for(self, model: "RuleBase") -> "Table":
+        """Read it as the model's schema says. Its IDs and its target may be absent."""
+        from rulepeak.tables import read_cohort
+
+        return _announced(read_cohort(self.path, model.schema, **self.options))
+
+    def batches(self, model: "RuleBase") -> Iterator["Table"]:
+        """The rows of `read_for`, a batch at a time."""
+        from rulepeak.tables import read_batches
+
+        return map(_announced, read_batches(self.path, model.schema, **self.options))
+
+
+def _announced(table: "Table") -> "Table":
+    terminal.say(*table.notes)
+    return table
+
+
+_READING = {
+    "header": click.option(
+        "--header/--no-header",
+        default=None,
+        help="Whether the first row names the columns. If not, the schema's order names them.",
+    ),
+    "sheet": click.option("--sheet", metavar="NAME", help="A workbook's sheet, by name or number."),
+    "separator": click.option(
+        "--separator", metavar="SIGN", help="What separates the cells, such as ; or tab."
+    ),
+    "decimal": click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    "encoding": click.option("--encoding", metavar="NAME", help="A text encoding, such as cp1258."),
+}
 
 
 def data(command: Callable[..., None]) -> Callable[..., None]:
     """Add the DATA argument and its reading options, passed on as one `DataFile`."""
 
-    @click.argument("data", type=PATH)
     @wraps(command)
     def with_data(data: Path, **others: Any) -> None:
-        command(data=DataFile(data), **others)
+        reading = cast("ReadOptions", {name: others.pop(name) for name in _READING})
+        command(data=DataFile(data, reading), **others)
 
-    return with_data
+    decorated: Callable[..., None] = with_data
+    for option in reversed(_READING.values()):
+        decorated = option(decorated)
+    return click.argument("data", type=PATH)(decorated)

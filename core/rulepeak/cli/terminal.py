@@ -6,11 +6,13 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import click
 
 from rulepeak import progress
+from rulepeak.files import write_files
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -36,9 +38,20 @@ def say(*messages: str) -> None:
 def emit(chunks: str | Iterable[str]) -> None:
     """Send a file's contents to standard output: as UTF-8, unless that is a terminal."""
     for chunk in [chunks] if isinstance(chunks, str) else chunks:
+        chunk = chunk.removeprefix("\ufeff")  # it helps a spreadsheet, and trips up a pipe
         click.echo(
             _printable(chunk, sys.stdout) if sys.stdout.isatty() else chunk.encode(), nl=False
         )
+
+
+def deliver(
+    chunks: str | Iterable[str], out: Path | None, inputs: Iterable[Path | None] = ()
+) -> None:
+    """Write a file's contents to `out`, or else to standard output."""
+    if out is None or str(out) == "-":
+        emit(chunks)
+    else:
+        write_files({out: chunks}, inputs=inputs)
 
 
 def show_json(document: object) -> None:

@@ -1,5 +1,6 @@
 """Users' frames and arrays, as tables."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,8 +9,8 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from rulepeak.arrays import Data, FloatArray
-from rulepeak.errors import DataError, suggest
-from rulepeak.tables.guess import describe
+from rulepeak.errors import DataError, RulepeakWarning, suggest
+from rulepeak.tables.guess import LEFT_OUT, describe
 from rulepeak.tables.schema import Column, Schema
 from rulepeak.tables.spelling import fold, spell
 from rulepeak.tables.table import Cells, Table
@@ -28,7 +29,11 @@ def as_table(data: Data, schema: Schema | str | Path | None = None) -> Table:
         return data if schema is None else describe(data.cells, Schema.load(schema), data.lines)
     schema = Schema.load(schema)
     if is_frame(data):
-        return describe(_frame_cells(data), schema)
+        table = describe(_frame_cells(data), schema)
+        for note in table.notes:
+            if note.startswith(LEFT_OUT):  # an estimator's user never sees the table
+                warnings.warn(note, RulepeakWarning, stacklevel=2)
+        return table
     cells = _array_cells(data)
     names = [column.name for column in schema.columns if column.name != schema.target]
     if len(names) != len(cells):
@@ -68,9 +73,14 @@ def _frame_cells(data: Data, wanted: Sequence[str] | None = None) -> dict[str, C
 def _series_cells(series: nw.Series[Any]) -> Cells:
     if series.dtype.is_numeric():
         return _number_cells(series.cast(nw.Float64).to_numpy(), str(series.name))
-    return text_cells(
-        np.where(series.is_null().to_numpy(), np.array(None), series.to_numpy()).tolist()
-    )
+    values = np.where(series.is_null().to_numpy(), np.array(None), series.to_numpy()).tolist()
+    if series.dtype.is_temporal():
+        return text_cells(series.cast(nw.String).to_list())
+    if series.dtype in (nw.Categorical, nw.Enum) and nw.is_ordered_categorical(series):
+        order = [spell(level) for level in series.cat.get_categories().to_list()]
+        codes = {spelling: float(code) for code, spelling in enumerate(order)}
+        return Cells(np.array([codes.get(spell(v), np.nan) for v in values]), order, ordered=True)
+    return text_cells(values)
 
 
 def _array_cells(data: Data) -> list[Cells]:

@@ -1,52 +1,185 @@
 """Guesses the kinds and levels that the schema leaves open."""
 
-from collections.abc import Mapping
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 
 import attrs
 import numpy as np
 
 from rulepeak import limits
-from rulepeak.arrays import IntArray
-from rulepeak.errors import DataError, suggest
-from rulepeak.tables.schema import Column, Level, Schema
+from rulepeak.arrays import FloatArray, IntArray
+from rulepeak.errors import DataError
+from rulepeak.tables.roles import Role, role_of_codes, role_of_numbers, role_of_words
+from rulepeak.tables.schema import LEVEL_KINDS, NUMERIC_KINDS, Column, Kind, Level, Schema
 from rulepeak.tables.spelling import GAPS, NUMBER_GAPS, YES, fold, level_key, spell, tidy
-from rulepeak.tables.table import Cells, Table
+from rulepeak.tables.table import UNSEEN, Cells, Table
+
+#: How many distinct spellings show what a text column is.
+_SAMPLE = 2_000
+_BOUND = re.compile(r"[<>≤≥~=]+ ?[-+]?[\d.,]+")
+
+#: How the note starts that names the columns which are no inputs.
+LEFT_OUT = "Not used as inputs"
 
 
 def describe(cells: Mapping[str, Cells], schema: Schema, lines: IntArray | None = None) -> Table:
     """A table of these cells, in which every column has a kind and, if it needs them, levels."""
     limits.require_at_most(len(cells), limits.MAX_COLUMNS, "columns")
-    present = set(map(fold, cells))
-    for column in schema.columns:
-        if fold(column.name) not in present and column.name != schema.target:
-            hint = suggest(column.name, cells)
-            raise DataError(f"The table has no column {column.name!r}, as the schema has. {hint}")
-    columns = [complete(schema.get(name) or Column(name), cells[name]) for name in cells]
-    named = {column.name: stored for column, stored in zip(columns, cells.values(), strict=True)}
-    return Table(Schema(tuple(columns), schema.target), named, lines=lines)
+    schema.require_in(cells)
+    given = [schema.get(name) or Column(name) for name in cells]
+    named = {column.name: stored for column, stored in zip(given, cells.values(), strict=True)}
+    table = Table(Schema(tuple(given), schema.target), named, lines=lines)
+    open_ = [column for column in given if not column.kind and not column.levels]
+    roles = {
+        column.name: role
+        for column in open_
+        if column is not table.schema.target_column and (role := _role(table, column))
+    }
+    identifying = {Role.ID, Role.RUNNING}
+    if Role.ID not in roles.values() and not table.identifiers:
+        identifying.add(Role.NAME)
+    columns = tuple(
+        attrs.evolve(column, kind="id" if roles[column.name] in identifying else "ignore")
+        if column.name in roles
+        else complete(column, named[column.name])
+        for column in given
+    )
+    table = attrs.evolve(table, schema=Schema(columns, schema.target))
+    for before, column in zip(given, columns, strict=True):
+        if before.levels:
+            _require_listed_levels(table, column)
+        elif column.is_numeric and named[column.name].spellings is not None:
+            table.values(column)  # refuses text among the numbers
+    guessed = [table.column(column.name) for column in open_ if column.name not in roles]
+    return attrs.evolve(table, notes=tuple(_notes(table, guessed, roles)))
 
 
 def complete(column: Column, cells: Cells) -> Column:
     """`column`, with its kind and levels taken from the cells where it has none."""
     if column.levels:
-        return attrs.evolve(column, kind=column.kind or "nominal")
+        return attrs.evolve(column, kind=column.kind or _kind_of_levels(column.levels))
     if column.kind and not column.has_levels:
         return column
-    if (
-        column.kind is None
-        and cells.spellings is None
-        and not np.isin(cells.values[~np.isnan(cells.values)], (0, 1)).all()
-    ):
+    if not column.kind and not cells.ordered and _is_measured(column, cells):
         return attrs.evolve(column, kind="interval")
-    labels = {level_key(s): tidy(s) for s in sorted(cells.distinct()[0], reverse=True)}
-    keys = [key for key in labels if key not in GAPS and key not in column.missing_keys]
-    numbers = [key for key in keys if isinstance(key, float)]
-    if numbers and all(key in NUMBER_GAPS for key in keys if isinstance(key, str)):
-        if column.kind is None and set(numbers) != {0, 1}:
-            return attrs.evolve(column, kind="interval")
-        keys = [*numbers]
-    limits.require_at_most(len(keys), limits.MAX_LEVELS, f"levels in {column.name!r}")
-    keys = sorted(keys, key=lambda key: (len(keys) == 2 and key in YES, isinstance(key, str), key))
-    levels = tuple(Level(labels[key] if isinstance(key, str) else spell(key)) for key in keys)
-    kind = column.kind or ("binary" if len(levels) == 2 else "nominal")
+    levels = _levels(column, cells)
+    if column.kind in ("binary", "asymmetric") and len(levels) > 2:
+        raise DataError(
+            f"Column {column.name!r} is {column.kind}, but has {len(levels)} levels: "
+            f"{_listed([level.label for level in levels])}. List its `levels` or `missing` in the "
+            "schema, or make it nominal."
+        )
+    kind = column.kind or ("ordinal" if cells.ordered else _kind_of_levels(levels))
     return attrs.evolve(column, kind=kind, levels=levels)
+
+
+def _kind_of_levels(levels: Sequence[Level]) -> Kind:
+    return "binary" if len(levels) == 2 else "nominal"
+
+
+def _known_numbers(column: Column, cells: Cells) -> FloatArray:
+    numbers = cells.values
+    if gaps := [key for key in column.missing_keys if isinstance(key, float)]:
+        numbers = numbers[~np.isin(numbers, gaps)]
+    return numbers[~absent] if (absent := np.isnan(numbers)).any() else numbers
+
+
+def _counts(column: Column, cells: Cells) -> Iterator[tuple[str, int]]:
+    """Each spelling that occurs and is no gap, and how often it does."""
+    spellings, positions = cells.distinct()
+    counts = np.bincount(positions + 1, minlength=len(spellings) + 1)[1:]
+    for spelling, count in zip(spellings, counts.tolist(), strict=True):
+        key = level_key(spelling)
+        if (count or cells.ordered) and key not in GAPS and key not in column.missing_keys:
+            yield spelling, count
+
+
+def _is_measured(column: Column, cells: Cells) -> bool:
+    """Whether the column is mostly numbers, and not just 0 and 1."""
+    if cells.spellings is None:
+        numbers = _known_numbers(column, cells)
+        if not len(numbers) or numbers[:64].max() > 1 or (numbers.min(), numbers.max()) != (0, 1):
+            return True
+        return not ((numbers == 0) | (numbers == 1)).all()
+    keys: Counter[str | float] = Counter()
+    for spelling, count in islice(_counts(column, cells), _SAMPLE):
+        if (key := level_key(spelling)) not in NUMBER_GAPS:
+            keys[key] += count
+    figures = sum(n for key, n in keys.items() if isinstance(key, float) or _BOUND.fullmatch(key))
+    has_numbers = any(isinstance(key, float) for key in keys)
+    return has_numbers and 2 * figures > keys.total() and set(keys) != {0, 1}
+
+
+def _levels(column: Column, cells: Cells) -> tuple[Level, ...]:
+    """The levels that occur, each labelled with its commonest spelling."""
+    found: dict[str | float, Counter[str]] = {}
+    for spelling, count in _counts(column, cells):
+        key = level_key(spelling)
+        found.setdefault(key, Counter())[
+            tidy(spelling) if isinstance(key, str) else spell(key)
+        ] += count
+        if len(found) > limits.MAX_LEVELS:
+            count = len(cells.distinct()[0])
+            limits.require_at_most(count, limits.MAX_LEVELS, f"levels in {column.name!r}")
+    keys = list(found)
+    if any(isinstance(key, float) for key in keys) and all(
+        isinstance(key, float) or key in NUMBER_GAPS for key in keys
+    ):
+        keys = [key for key in keys if isinstance(key, float)]
+    if not cells.ordered:
+        pair = len(keys) == 2
+        keys.sort(key=lambda key: (pair and key in YES, isinstance(key, str), key))
+    return tuple(Level(max(sorted(found[key]), key=found[key].__getitem__)) for key in keys)
+
+
+def _role(table: Table, column: Column) -> Role | None:
+    cells = table.cells[column.name]
+    if cells.ordered:
+        return None
+    if cells.spellings is None:
+        numbers = _known_numbers(column, cells)
+        return role_of_numbers(column.name, numbers) if len(numbers) else Role.EMPTY
+    counts: Counter[str] = Counter()
+    for spelling, count in islice(_counts(column, cells), _SAMPLE):
+        counts[fold(spelling)] += count
+    if not (sample := [text for text in counts if text not in NUMBER_GAPS]):
+        return None if len(counts) > 1 else Role.EMPTY
+    if role := role_of_codes(column.name, sample, len(counts), counts.total()):
+        return role
+    if _is_measured(column, cells):
+        numbers = table.values(attrs.evolve(column, kind="interval"))
+        return role_of_numbers(column.name, numbers[~np.isnan(numbers)])
+    return role_of_words(column.name, sample, len(counts), counts.total())
+
+
+def _require_listed_levels(table: Table, column: Column) -> None:
+    if column.has_levels and len(rows := np.flatnonzero(table.values(column) == UNSEEN)):
+        (text,) = table.take(rows[:1]).text(column.name)
+        raise DataError(
+            f"Column {column.name!r} has {text!r} on {table.place(int(rows[0]))}, which is none "
+            f"of its levels: {_listed(column.labels)}. Correct the cell, or list that spelling "
+            "under the column's `levels` or `missing` in the schema."
+        )
+
+
+def _listed(names: Sequence[str], most: int = 30) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def _notes(table: Table, guessed: Sequence[Column], roles: Mapping[str, Role]) -> Iterator[str]:
+    for kind in LEVEL_KINDS + NUMERIC_KINDS:
+        if names := [column.name for column in guessed if column.kind == kind]:
+            yield f"Guessed to be {kind}: {_listed(names)}."
+    if roles:
+        reasons = _listed([f"{name} ({role.value})" for name, role in roles.items()])
+        yield f"{LEFT_OUT}: {reasons}. To use one, give it a `kind` in a schema."
+    for column in guessed:
+        for label in column.labels:
+            if fold(label) in NUMBER_GAPS:
+                yield (
+                    f"{label!r} in {column.name!r} is read as a level. If it means a gap, list it "
+                    "under the column's `missing` in a schema."
+                )

@@ -1,14 +1,15 @@
 """The data dictionary: what each column is."""
 
 from collections import Counter
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import attrs
 
-from rulepeak.errors import SchemaError
-from rulepeak.tables.spelling import fold, level_key
+from rulepeak.errors import DataError, SchemaError, suggest
+from rulepeak.tables.spelling import GAPS, NUMBER_GAPS, fold, level_key
 
 Kind = Literal["interval", "logratio", "ordinal", "nominal", "binary", "asymmetric", "id", "ignore"]
 
@@ -68,6 +69,12 @@ class Column:
         return by_label | {level_key(s): code for code, level in numbered for s in level.spellings}
 
     @cached_property
+    def gaps(self) -> frozenset[str]:
+        """The usual spellings of a gap here. Numbers have more, even as the codes of levels."""
+        numbered = self.is_numeric or any(isinstance(key, float) for key in self.codes)
+        return NUMBER_GAPS if numbered else GAPS
+
+    @cached_property
     def missing_keys(self) -> frozenset[str | float]:
         return frozenset(map(level_key, self.missing))
 
@@ -91,6 +98,24 @@ class Schema:
     def get(self, name: str) -> Column | None:
         """The column of this name, whatever its letter case and spacing."""
         return self._by_name.get(fold(name))
+
+    @cached_property
+    def target_column(self) -> Column | None:
+        return self.get(self.target) if self.target else None
+
+    def require_in(self, names: Collection[str], inputs_only: bool = False) -> None:
+        """Refuse a table, with columns of these `names`, that lacks one which is described."""
+        present = set(map(fold, names))
+        optional = ("ignore", "id") if inputs_only else ("ignore",)
+        for column in self.columns:
+            needed = column is not self.target_column and column.kind not in optional
+            if needed and fold(column.name) not in present:
+                others = [name for name in names if not self.get(name)]
+                raise DataError(
+                    f"The table has no column {column.name!r}, which the "
+                    f"{'model takes' if inputs_only else 'schema describes'}. "
+                    + (suggest(column.name, others) if others else "Add it to the table.")
+                )
 
     @classmethod
     def load(cls, source: "str | Path | Self | None") -> "Schema":

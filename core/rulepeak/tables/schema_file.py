@@ -1,22 +1,147 @@
 """The schema file: TOML, read without trust."""
 
+import json
+import re
 import tomllib
+from collections.abc import Collection
 from pathlib import Path
+from typing import Any, get_args
 
 from rulepeak import limits
+from rulepeak.errors import SchemaError, suggest
 from rulepeak.files import read_bytes
-from rulepeak.tables.schema import Column, Level, Schema
-from rulepeak.tables.spelling import spell
+from rulepeak.tables.schema import Column, Kind, Level, Schema
+from rulepeak.tables.spelling import level_key, parse_number, spell, spell_number, tidy
+
+_KEYS = ("kind", "label", "unit", "levels", "missing", "direction")
+_CHOICES = {"kind": get_args(Kind), "direction": ("up", "down")}
 
 
 def read_schema(path: Path) -> Schema:
-    document = tomllib.loads(read_bytes(path, limits.MAX_SCHEMA_BYTES).decode("utf-8-sig"))
-    columns = []
-    for name, entry in document.get("columns", {}).items():
-        spellings: dict[str, list[str]] = {}
-        for spelling, label in entry.pop("levels", {}).items():
-            spellings.setdefault(label, []).append(spelling)
-        levels = tuple(Level(label, tuple(others)) for label, others in spellings.items())
-        missing = tuple(map(spell, entry.pop("missing", ())))
-        columns.append(Column(name, levels=levels, missing=missing, **entry))
-    return Schema(tuple(columns), document.get("target"))
+    content = read_bytes(path, limits.MAX_SCHEMA_BYTES)
+    try:
+        return parse_schema(content.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise SchemaError(f"Cannot use the schema {path}. Save it as UTF-8.") from error
+    except SchemaError as error:
+        raise SchemaError(f"Cannot use the schema {path}. {error}") from error
+
+
+def parse_schema(text: str) -> Schema:
+    try:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise SchemaError(f"It is not valid TOML: {error}.") from error
+    _require_keys(document, ("target", "columns"), "The file")
+    entries = _expect(document.get("columns", {}), dict, "`columns`", "a table")
+    limits.require_at_most(len(entries), limits.MAX_COLUMNS, "columns")
+    if (target := document.get("target")) is not None:
+        _expect(target, str, "`target`", "a column's name, in quotes")
+    return Schema(tuple(_column(name, entry) for name, entry in entries.items()), target)
+
+
+def _expect(value: Any, type_: Any, what: str, wanted: str) -> Any:
+    if not isinstance(value, type_):
+        raise SchemaError(f"{what} must be {wanted}.")
+    return value
+
+
+def _require_keys(entry: dict[str, Any], keys: Collection[str], where: str) -> None:
+    for key, value in entry.items():
+        if key not in keys:
+            dotted = isinstance(value, dict) and keys is _KEYS and key.lower() != "level"
+            hint = "Put a name that holds a dot in quotes." if dotted else suggest(key, keys)
+            raise SchemaError(f"{where} has the unknown key {key!r}. {hint}")
+
+
+def _column(name: str, entry: Any) -> Column:
+    where = f"Column {name!r}"
+    _require_keys(
+        _expect(entry, dict, where, f"a table, as in [columns.{_key(name)}]"), _KEYS, where
+    )
+    words = {key: entry[key] for key in entry.keys() - {"levels", "missing"}}
+    for key, value in sorted(words.items()):
+        _expect(value, str, f"{where}: `{key}`", "text, in quotes")
+        if value not in _CHOICES.get(key, [value]):
+            raise SchemaError(
+                f"{where} has the unknown {key} {value!r}. {suggest(value, _CHOICES[key])}"
+            )
+    missing = _expect(entry.get("missing", []), list, f"{where}: `missing`", 'a list, as [0, "NA"]')
+    column = Column(
+        tidy(name),
+        levels=_levels(entry.get("levels", []), where),
+        missing=tuple(_spelling(value, f"{where}: each of `missing`") for value in missing),
+        **words,
+    )
+    if column.levels and column.is_numeric:
+        raise SchemaError(f"{where} is {column.kind}, and so has no `levels`. Make it ordinal.")
+    if column.kind in ("binary", "asymmetric") and len(column.levels) not in (0, 2):
+        raise SchemaError(f"{where} is {column.kind}, and so needs two levels.")
+    return column
+
+
+def _spelling(value: Any, what: str) -> str:
+    _expect(value, str | int | float, what, "text or a number")
+    return tidy(spell(value))
+
+
+def _levels(entry: Any, where: str) -> tuple[Level, ...]:
+    """Levels from a list of labels, or from a table of spellings whose equal labels merge."""
+    _expect(entry, list | dict, f"{where}: `levels`", 'a list, or a table such as { 0 = "no" }')
+    limits.require_at_most(len(entry), 10 * limits.MAX_LEVELS, f"spellings of levels. {where} has")
+    what = f"{where}: each level"
+    if isinstance(entry, list):
+        levels = [Level(_spelling(label, what)) for label in entry]
+        spellings = [level.label for level in levels]
+    else:
+        merged: dict[str | float, tuple[str, list[str]]] = {}
+        spellings = []
+        for spelling, value in entry.items():
+            label = _spelling(value, what)
+            spellings.append(tidy(spelling))
+            merged.setdefault(level_key(label), (label, []))[1].append(spellings[-1])
+        levels = [Level(label, tuple(others)) for label, others in merged.values()]
+    limits.require_at_most(len(levels), limits.MAX_LEVELS, f"levels. {where} has")
+    seen = set()
+    for spelling in spellings:
+        if level_key(spelling) in seen:
+            raise SchemaError(f"{where} lists the level {spelling!r} twice.")
+        seen.add(level_key(spelling))
+    if not all(level.label for level in levels):
+        raise SchemaError(f"{where} has a level with an empty label.")
+    return tuple(levels)
+
+
+def format_schema(schema: Schema) -> str:
+    """The TOML that `parse_schema` reads back as `schema`."""
+    lines = [f"target = {_quoted(schema.target)}", ""] if schema.target else []
+    for column in schema.columns:
+        lines.append(f"[columns.{_key(column.name)}]")
+        words = {key: getattr(column, key) for key in ("kind", "label", "unit", "direction")}
+        lines += [f"{key} = {_quoted(value)}" for key, value in words.items() if value]
+        if any(level.spellings for level in column.levels):
+            pairs = (
+                f"{_key(spelling)} = {_quoted(level.label)}"
+                for level in column.levels
+                for spelling in level.spellings or [level.label]
+            )
+            lines.append(f"levels = {{ {', '.join(pairs)} }}")
+        elif column.levels:
+            lines.append(f"levels = [{', '.join(map(_value, column.labels))}]")
+        if column.missing:
+            lines.append(f"missing = [{', '.join(map(_value, column.missing))}]")
+        lines.append("")
+    return "\n".join(lines)
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def _key(text: str) -> str:
+    return text if re.fullmatch("[A-Za-z0-9_-]+", text) else _quoted(text)
+
+
+def _value(text: str) -> str:
+    number = parse_number(text)
+    return text if number is not None and spell_number(number) == text else _quoted(text)

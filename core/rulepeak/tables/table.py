@@ -10,7 +10,6 @@ from rulepeak.arrays import BoolArray, FloatArray, IntArray
 from rulepeak.errors import DataError, suggest
 from rulepeak.tables.schema import Column, Schema
 from rulepeak.tables.spelling import (
-    GAPS,
     NUMBER_GAPS,
     fold,
     level_key,
@@ -28,6 +27,14 @@ class Cells:
 
     values: FloatArray
     spellings: Sequence[str] | None = None
+    #: Whether the spellings stand in an order that means something.
+    ordered: bool = False
+
+    @property
+    def repeats(self) -> int:
+        """How many cells repeat an earlier one."""
+        filled = self.values[~np.isnan(self.values)]
+        return len(filled) - len(np.unique(filled))
 
     def distinct(self) -> tuple[Sequence[str], IntArray]:
         """The distinct spellings, and each cell's position among them; -1 for an empty cell."""
@@ -58,14 +65,18 @@ class Table:
     @property
     def inputs(self) -> tuple[Column, ...]:
         """The columns that a method may use: all but the target, IDs and ignored ones."""
-        target = self.schema.get(self.schema.target) if self.schema.target else None
+        target = self.schema.target_column
         return tuple(
             c for c in self.schema.columns if c is not target and (c.is_numeric or c.has_levels)
         )
 
     @property
     def identifiers(self) -> tuple[Column, ...]:
-        return tuple(column for column in self.schema.columns if column.kind == "id")
+        """The ID columns. The one that repeats most, as a patient's does over visits, is first."""
+        columns = [column for column in self.schema.columns if column.kind == "id"]
+        if len(columns) > 1:
+            columns.sort(key=lambda column: self.cells[column.name].repeats, reverse=True)
+        return tuple(columns)
 
     def column(self, name: str) -> Column:
         if column := self.schema.get(name):
@@ -78,7 +89,7 @@ class Table:
 
     def take(self, rows: IntArray | BoolArray | slice) -> Self:
         """The same columns, with only these rows."""
-        cells = {name: Cells(c.values[rows], c.spellings) for name, c in self.cells.items()}
+        cells = {name: attrs.evolve(c, values=c.values[rows]) for name, c in self.cells.items()}
         lines = None if self.lines is None else self.lines[rows]
         return attrs.evolve(self, cells=cells, lines=lines)
 
@@ -116,9 +127,20 @@ class Table:
             raise DataError(
                 f"Column {column.name!r} holds numbers, but {self.place(int(wrong[0]))} has "
                 f"{spellings[positions[wrong[0]]]!r}. Correct the cell, or list that spelling "
-                "under the column's `missing` in the schema."
+                "under the column's `missing` in a schema, or give the column another `kind` there."
             )
         return values
+
+
+def require_distinct_names(names: Mapping[int, str]) -> None:
+    """Refuse two columns of one name; `names` gives them by position."""
+    first: dict[str, int] = {}
+    for position, name in names.items():
+        if (earlier := first.setdefault(fold(name), position)) != position:
+            raise DataError(
+                f"Columns {earlier + 1} and {position + 1} of the header have the same name, "
+                f"{name!r}. Rename one of them."
+            )
 
 
 def _number(column: Column, spelling: str) -> float:
@@ -133,4 +155,4 @@ def _code(column: Column, spelling: str) -> float:
     key = level_key(spelling)
     if key in column.missing_keys:
         return np.nan
-    return column.codes.get(key, np.nan if key in GAPS else UNSEEN)
+    return column.codes.get(key, np.nan if key in column.gaps else UNSEEN)

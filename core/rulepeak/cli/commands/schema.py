@@ -1,0 +1,22 @@
+"""`rulepeak schema`."""
+
+from pathlib import Path
+
+import click
+
+from rulepeak.cli import options, terminal
+
+
+@click.command("schema")
+@options.data
+@options.schema
+@click.option("--target", metavar="COLUMN", help="The column to predict.")
+@options.out_file
+def command(
+    data: options.DataFile, schema: Path | None, target: str | None, out: Path | None
+) -> None:
+    """Print a guessed schema, to edit and pass to --schema."""
+    from rulepeak.tables.schema_file import format_schema
+
+    table = data.read(schema, target)
+    terminal.deliver(format_schema(table.schema), out, inputs=[data.path, schema])

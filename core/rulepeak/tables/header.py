@@ -1,0 +1,102 @@
+"""Finds the row of names among the first rows of a sheet."""
+
+import re
+from collections.abc import Collection, Sequence
+from itertools import zip_longest
+
+import attrs
+
+from rulepeak.errors import DataError
+from rulepeak.tables.spelling import NUMBER_GAPS, fold, tidy
+
+#: How many rows are looked at.
+HEAD_ROWS = 100
+
+_FIGURES = re.compile(r"[+\-−]?[.,]?\d[\d.,' ]*(e[+-]?\d+)?")
+
+
+@attrs.frozen
+class Row:
+    """A row's cells, and the first and last line that it takes up."""
+
+    cells: Sequence[str]
+    line: int
+    last_line: int
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+
+@attrs.frozen
+class Header:
+    names: list[str]
+    #: The data start after this line.
+    last_line: int
+    notes: tuple[str, ...] = ()
+
+
+def find_header(rows: Sequence[Row], known: Collection[str], stated: bool | None) -> Header:
+    """The header among these non-empty rows. `known` holds the folded names that are expected."""
+    if not rows:
+        raise DataError("The table is empty.")
+    if stated is False:
+        return Header([""] * len(rows[0].cells), 0)
+    matches = [len({fold(cell) for cell in row.cells if cell}.intersection(known)) for row in rows]
+    position = _below_titles(rows)
+    if max(matches) > max(1, matches[position]):
+        position = matches.index(max(matches))
+    header = rows[position]
+    if not stated and matches[position] < 2 and _is_data(header, rows[position + 1 :]):
+        raise DataError(
+            f"The first row, on line {header.line}, looks like data rather than column names. "
+            "If it is data, pass --no-header; if it does name the columns, pass --header."
+        )
+    notes = (f"Skipped what stands above the header on line {header.line}.",) if position else ()
+    return Header([tidy(cell) for cell in header.cells], header.last_line, notes)
+
+
+def _below_titles(rows: Sequence[Row]) -> int:
+    """The first row that spans the table: a title fills a cell or two."""
+    usual = sorted(row.filled for row in rows)[len(rows) * 3 // 4]
+    position = next(p for p, row in enumerate(rows) if row.filled * 2 > usual)
+    for below in range(position + 1, len(rows) - 1):
+        # Names fill more cells than a long title does, and stand above numbers.
+        if rows[below].filled > rows[position].filled and _heads_numbers(rows[below:]):
+            position = below
+        elif rows[below].filled >= usual:
+            break
+    return position
+
+
+def _is_number(cell: str) -> bool:
+    return bool(_FIGURES.fullmatch(cell))
+
+
+def _columns(rows: Sequence[Row]) -> list[tuple[str, ...]]:
+    return list(zip_longest(*(map(fold, row.cells) for row in rows), fillvalue=""))
+
+
+def _tops_of_numbers(columns: Sequence[Sequence[str]]) -> list[str]:
+    """The first cell of each column that goes on with numbers."""
+    return [
+        top
+        for top, *below in columns
+        if 2 * sum(map(_is_number, below)) > sum(cell not in NUMBER_GAPS for cell in below)
+    ]
+
+
+def _heads_numbers(rows: Sequence[Row]) -> bool:
+    tops = [top for top in _tops_of_numbers(_columns(rows)) if top not in NUMBER_GAPS]
+    return bool(tops) and not any(map(_is_number, tops))
+
+
+def _is_data(row: Row, below: Sequence[Row]) -> bool:
+    if not below:
+        return any(_is_number(fold(cell)) for cell in row.cells)
+    columns = _columns([row, *below[:20]])
+    if tops := [top for top in _tops_of_numbers(columns) if top not in NUMBER_GAPS]:
+        # One name above numbers outweighs any number of years or wavelengths beside it.
+        return all(_is_number(top.lstrip("<>≤≥= ")) for top in tops)
+    recurring = sum(top in rest for top, *rest in _columns([row, *below]) if top)
+    return 2 * recurring > row.filled

@@ -1,0 +1,60 @@
+"""The one writer of CSV files, which open safely in a spreadsheet."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulepeak.tables.spelling import NUMBER
+from rulepeak.tables.table import Cells, Table
+
+#: Named columns of equal length: numbers, text, or text stored by its spellings.
+Columns: TypeAlias = Mapping[str, NDArray[Any] | list[str] | Cells]
+
+#: Without it, Excel reads UTF-8 in the local code page.
+BYTE_ORDER_MARK = "\ufeff"
+
+_FORMULA = r"^\s*[=+\-@]|^[\t\r]"
+
+
+def with_identifiers(table: Table, columns: Columns) -> Columns:
+    """The table's ID columns, then `columns`. An ID that shares a name with one is renamed."""
+    identifiers = {}
+    for column in (column for column in table.schema.columns if column.kind == "id"):
+        name, cells = column.name, table.cells[column.name]
+        while name in columns or name in identifiers:
+            name += "_id"
+        identifiers[name] = table.text(column.name) if cells.spellings is None else cells
+    return {**identifiers, **columns}
+
+
+def csv_chunks(batches: Columns | Iterable[Columns]) -> Iterator[str]:
+    """The text of one CSV file, for `write_files` or `terminal.emit`.
+
+    Numbers keep every digit. Text that a spreadsheet would run as a formula gets a leading `'`.
+    """
+    for number, columns in enumerate([batches] if isinstance(batches, Mapping) else batches):
+        if not number:
+            yield BYTE_ORDER_MARK + _rows({name: [name] for name in columns})
+        yield _rows(columns)
+
+
+def _rows(columns: Columns) -> str:
+    import polars as pl
+
+    def inert(texts: Iterable[str]) -> pl.Series:
+        series = pl.Series(texts, dtype=pl.String).replace("", None)
+        formula = series.str.contains(_FORMULA) & ~series.str.contains(f"^{NUMBER.pattern}$")
+        return ("'" + series).zip_with(formula, series) if formula.any() else series
+
+    def series(column: NDArray[Any] | list[str] | Cells) -> pl.Series:
+        if isinstance(column, Cells):
+            spellings, positions = column.distinct()
+            return inert([*spellings, ""]).gather(positions)
+        if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":
+            return pl.Series(column, nan_to_null=True)
+        return inert(list(map(str, column)))
+
+    frame = pl.DataFrame({str(p): series(column) for p, column in enumerate(columns.values())})
+    return frame.write_csv(include_header=False)

@@ -1,0 +1,60 @@
+"""Scores for the rows of a table, as the columns of a file."""
+
+import numpy as np
+
+from rulepeak.errors import DataError
+from rulepeak.rules import RuleBase, Scores
+from rulepeak.rules.domain import DOMAIN_WIDTHS, outside_domain
+from rulepeak.rules.evaluator import score_encoded
+from rulepeak.tables import Cells, Table
+from rulepeak.tables.encoding import Encoded
+from rulepeak.tables.spelling import spell_number
+from rulepeak.tables.writing import Columns, with_identifiers
+
+
+def predict(model: RuleBase, table: Table) -> Columns:
+    """The IDs, `prediction`, `p_<class>`, the strongest `rule` (from 1) and `warnings`."""
+    scores = model.score(table)
+    prediction = (
+        Cells(scores.class_codes.astype(np.float64), model.classes)
+        if model.classes
+        else scores.prediction
+    )
+    probabilities = zip(model.classes, scores.probabilities.T, strict=True)
+    return with_identifiers(
+        table,
+        {
+            "prediction": prediction,
+            **{f"p_{label}": column for label, column in probabilities},
+            "rule": scores.strongest + 1,
+            "warnings": _warnings(scores),
+        },
+    )
+
+
+def _warnings(scores: Scores) -> Cells:
+    """Each row's warnings, worded once for all the rows that share them."""
+    marks = np.column_stack([scores.encoded.flags, scores.weak])
+    flagged = np.flatnonzero(marks.any(axis=1))
+    patterns = np.ascontiguousarray(marks[flagged]).view(f"V{marks.shape[1]}")[:, 0]
+    _, first, inverse = np.unique(patterns, return_index=True, return_inverse=True)
+    rows = flagged[first]
+    encoded = Encoded(scores.encoded.values[rows], scores.encoded.flags[rows])
+    examples = score_encoded(scores.rule_base, encoded)
+    positions = np.full(len(marks), np.nan)
+    positions[flagged] = inverse
+    return Cells(positions, ["; ".join(warnings) for warnings in examples.warnings])
+
+
+def engine_rows(model: RuleBase, table: Table) -> str:
+    """The encoded inputs of each row on a line, as FCL and FIS engines read them."""
+    scores = model.score(table)
+    if len(far := np.flatnonzero(outside_domain(scores))):
+        raise DataError(
+            f"The values on {table.place(int(far[0]))} lie more than {DOMAIN_WIDTHS} widths from "
+            "every rule, where a fuzzy engine gives no result. Check them, or score the table with "
+            "`rulepeak predict` or a generated scorer."
+        )
+    return "".join(
+        " ".join(map(spell_number, row)) + "\n" for row in scores.encoded.values.tolist()
+    )

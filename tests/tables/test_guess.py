@@ -1,0 +1,91 @@
+import datetime
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from rulepeak import RulepeakError, RulepeakWarning
+from rulepeak.tables import Column, Schema, as_table, read_table
+
+ROWS = range(40)
+AGES = [30 + 7 * row % 23 for row in ROWS]
+COLUMNS = [
+    ("PatientID", [100 + row // 4 for row in ROWS], "id"),
+    ("Mã BN", [f"{row // 2:04}" for row in ROWS], "id"),
+    ("ref", [f"{37 * row:05}" for row in ROWS], "id"),
+    ("ref", [f"P{row * 3}" for row in ROWS], "id"),
+    ("n", [row + 1 for row in ROWS], "id"),
+    ("n", [row * 7 % 40 for row in ROWS], "id"),
+    ("card", [40_000_000 + row**3 for row in ROWS], "id"),
+    ("Họ và tên", [f"Nguyễn Văn {chr(65 + row % 25)}" for row in ROWS], "id"),
+    ("ward_id", [row % 3 for row in ROWS], "ignore"),
+    ("seen", [f"{row % 3 + 1}/02/2024" for row in ROWS], "ignore"),
+    ("seen", [f"{row % 3 + 1}.2.2024" for row in ROWS], "ignore"),
+    ("seen", [f"{row % 3 + 1} Feb 2024" for row in ROWS], "ignore"),
+    ("seen", [datetime.date(2024, 2, row % 3 + 1) for row in ROWS], "ignore"),
+    ("seen", [20240201 + row % 3 for row in ROWS], "ignore"),
+    ("visit date", [45000 + row % 3 for row in ROWS], "ignore"),
+    ("remark", [f"felt better after {row} days" for row in ROWS], "ignore"),
+    ("nothing", [None for _ in ROWS], "ignore"),
+    ("income", [20_000 + row**2 * 37 for row in ROWS], "interval"),
+    ("lipid", [row % 9 / 2 for row in ROWS], "interval"),
+    ("smokes", [row % 2 for row in ROWS], "binary"),
+    ("smokes", [row % 2 == 0 for row in ROWS], "binary"),
+    ("smokes", [("0", "1", "NA")[row % 3] for row in ROWS], "binary"),
+    ("drug name", [("aspirin", "statin", "none")[row % 3] for row in ROWS], "nominal"),
+    ("band", [("<40", "40-59", ">=60")[row % 3] for row in ROWS], "nominal"),
+]
+
+
+@pytest.mark.filterwarnings("ignore::rulepeak.RulepeakWarning")
+@pytest.mark.parametrize(("name", "values", "kind"), COLUMNS)
+def test_files_and_frames_get_the_same_guess_and_show_it(name, values, kind, saved):
+    data = {name: values, "age": AGES}
+    path = saved(pl.DataFrame(data).write_csv())
+    for table in read_table(path), as_table(pd.DataFrame(data)), as_table(pl.DataFrame(data)):
+        assert table.column(name).kind == kind
+        assert any(name in note for note in table.notes)
+
+
+def test_a_frames_user_is_warned_of_what_is_left_out():
+    with pytest.warns(RulepeakWarning, match=r"id \(an ID\)"):
+        as_table(pd.DataFrame({"id": [5, 9], "age": [40, 50]}))
+
+
+def test_small_columns_and_targets_stay_numbers():
+    small = as_table(pd.DataFrame({"a": [20, 30, 40, 50], "b": [0, 1, 2, 3]}))
+    assert [column.kind for column in small.inputs] == ["interval", "interval"]
+    table = as_table(pd.DataFrame({"id": ROWS, "age": AGES}), Schema(target="id"))
+    assert table.column("id").kind == "interval"
+
+
+def test_the_id_that_repeats_comes_first(saved):
+    rows = "".join(f"{row},P{row // 2},{AGES[row]}\n" for row in ROWS)
+    table = read_table(saved(f"STT,patient,age\n{rows}"))
+    assert [column.name for column in table.identifiers] == ["patient", "STT"]
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_an_ordered_categorical_is_ordinal_in_its_own_order(library):
+    order, values = ["mild", "moderate", "bad"], ["bad", None, "mild"]
+    frame = (
+        pd.DataFrame({"grade": pd.Categorical(values, order, ordered=True)})
+        if library == "pandas"
+        else pl.DataFrame({"grade": pl.Series(values, dtype=pl.Enum(order))})
+    )
+    table = as_table(frame)
+    assert (table.column("grade").kind, list(table.column("grade").labels)) == ("ordinal", order)
+    np.testing.assert_array_equal(table.values("grade"), [2, np.nan, 0])
+
+
+def test_na_is_a_gap_among_numbered_levels_and_a_level_among_words(saved):
+    table = read_table(saved("smokes,region\n0,EU\n1,NA\nNA,EU\n"))
+    np.testing.assert_array_equal(table.values("smokes"), [0, 1, np.nan])
+    assert table.column("region").labels == ("EU", "NA")
+    assert any("`missing`" in note and "region" in note for note in table.notes)
+
+
+def test_a_binary_column_with_three_levels_is_refused(saved):
+    with pytest.raises(RulepeakError, match="binary, but has 3 levels"):
+        read_table(saved("sex\nf\nm\nx\n"), Schema((Column("sex", "binary"),)))
