@@ -8,6 +8,13 @@ from rulepeak.specs import ClustererSpec
 def rulepeak_clusterers() -> list[ClustererSpec]:
     return [
         ClustererSpec(
+            "kmeans",
+            "Finds k means with the least squared error; fast, for round clusters.",
+            f"{__name__}.kmeans:KMeans",
+            paper="Lloyd (1982), Least squares quantization in PCM",
+            abilities=("predict", "centers"),
+        ),
+        ClustererSpec(
             "pam",
             "Finds the k most central rows, under any metric; needs all distances.",
             f"{__name__}.pam:PAM",
