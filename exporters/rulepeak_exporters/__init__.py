@@ -13,5 +13,6 @@ def rulepeak_exporters() -> list[ExporterSpec]:
     return [
         _spec("text", "IF-THEN rules in words, for review", "text:Text", ".txt"),
         _spec("python", "A scorer that needs only the standard library", "python:Python", ".py"),
+        _spec("javascript", "A scorer as an ES module", "javascript:JavaScript", ".js", ".mjs"),
         _spec("fcl", "Fuzzy Control Language, for fuzzylite", "fcl:Fuzzylite", ".fcl"),
     ]

@@ -1,6 +1,6 @@
 """What the exporters have in common: their options, and the rendering of a template."""
 
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -36,7 +36,9 @@ def _environment(language: Language, sandboxed: bool = False) -> jinja2.Environm
         "number": syntax.number,
         "one_line": one_line,
         "positional": syntax.positional,
-        "python_string": syntax.python_string,
+        "python": partial(syntax.literal, string=syntax.python_string),
+        "javascript": partial(syntax.literal, string=syntax.javascript_string),
+        "markdown": syntax.markdown,
         "short_number": spelling.spell_number,
         "wrap": syntax.wrap,
     }

@@ -4,13 +4,13 @@ import re
 import textwrap
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 
 from rulepeak.rules.phrases import one_line
 
-#: C99 tells identifiers apart by their first 63 characters, and names get joined in pairs.
-_LONGEST_NAME = 28
+#: With a prefix and a suffix, a name stays within the 63 characters of C99 and PostgreSQL.
+_LONGEST_NAME = 40
 LINE_WIDTH = 88
 
 
@@ -47,8 +47,35 @@ def positional(value: float) -> str:
 
 
 def python_string(text: str) -> str:
-    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
-    return '"' + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in escaped) + '"'
+    return '"' + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in _backslashed(text)) + '"'
+
+
+def javascript_string(text: str) -> str:
+    """A literal that is also safe inside an HTML script element."""
+    characters = (
+        c if c.isprintable() and c not in "<>&" else f"\\u{{{ord(c):x}}}"
+        for c in _backslashed(text)
+    )
+    return f'"{"".join(characters)}"'
+
+
+def _backslashed(text: str) -> str:
+    return text.replace("\\", "\\\\").replace('"', '\\"')
+
+
+def literal(value: object, string: Callable[[str], str]) -> str:
+    """Text, a number or a list of them, as Python and JavaScript write it."""
+    if isinstance(value, str):
+        return string(value)
+    if isinstance(value, Iterable):
+        return f"[{', '.join(literal(item, string) for item in value)}]"
+    return number(value) if isinstance(value, float) else str(value)
+
+
+def markdown(text: str) -> str:
+    """`text` on one line, with nothing that Markdown would take for markup, HTML or a link."""
+    escaped = re.sub(r"[\\`*_{}\[\]#]|^[-+]|(?<=^\d)[.)]", r"\\\g<0>", one_line(text))
+    return re.sub(r"[&<>|~$@]|:(?=//)|(?<=www)\.", lambda match: f"&#{ord(match[0])};", escaped)
 
 
 def wrap(text: str, first: str = "", rest: str | None = None) -> str:
