@@ -47,8 +47,8 @@ class BaseClusterer(ClusterMixin, BaseEstimator):
     takes_codes: ClassVar[bool] = False
 
     scale: Scale = shared.scale()
-    n_jobs: int | None = shared.keyword(
-        parameter(None, "The most threads to use; none or -1 means all that are allowed.")
+    n_jobs: int | None = parameter(
+        None, "The most threads to use; none or -1 means all that are allowed.", keyword=True
     )
 
     def cluster(self, points: Points) -> Clustering:
@@ -109,6 +109,7 @@ class BaseClusterer(ClusterMixin, BaseEstimator):
     def finish(self, points: Points, found: Clustering) -> None:
         """The last step of `fit`: renumber the clusters, and set the fitted attributes."""
         count = found.count
+        order: IntArray
         if found.ordered:
             order = np.arange(int(found.labels.max()) + 1 if count is None else count)
         else:
@@ -175,12 +176,12 @@ class BaseClusterer(ClusterMixin, BaseEstimator):
 class MetricClusterer(BaseClusterer):
     """A clusterer that needs only distances, and so takes every metric."""
 
-    metric: MetricName = shared.keyword(parameter("euclidean", "The distance between two rows."))
+    metric: MetricName = parameter("euclidean", "The distance between two rows.", keyword=True)
     kinds: shared.Kinds = shared.kinds()
-    weights: Sequence[float] | None = shared.keyword(
-        parameter(None, "Each column's weight in gower, matching and jaccard.", at_least=0)
+    weights: Sequence[float] | None = parameter(
+        None, "Each column's weight in gower, matching and jaccard.", at_least=0, keyword=True
     )
-    p: float = shared.keyword(parameter(2.0, "The power of the minkowski metric.", at_least=1))
+    p: float = parameter(2.0, "The power of the minkowski metric.", at_least=1, keyword=True)
 
     def _metric_options(self) -> dict[str, Any]:
         return {"metric": self.metric, "weights": self.weights, "p": self.p}

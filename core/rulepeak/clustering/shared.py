@@ -16,39 +16,33 @@ Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 Kinds: TypeAlias = Sequence[Kind] | None
 
 
-def keyword(field: Any) -> Any:
-    """Make a parameter keyword-only, so that a subclass's own come first."""
-    field.kw_only = True
-    return field
-
-
 def n_clusters(default: int | None = 8) -> Any:
     # No bound here: `fit` refuses an impossible number, and says how many rows there are.
     return parameter(default, "The number of clusters, from 1 to the number of distinct rows.")
 
 
 def scale(default: Scale = "none") -> Any:
-    return keyword(parameter(default, "How to scale each column before measuring distances."))
+    return parameter(default, "How to scale each column before measuring distances.", keyword=True)
 
 
 def kinds() -> Any:
-    return keyword(parameter(None, "The kind of each column, in place of the guessed ones."))
+    return parameter(None, "The kind of each column, in place of the guessed ones.", keyword=True)
 
 
 def random_state() -> Any:
-    return keyword(parameter(0, "The seed; none gives a new result each time.", at_least=0))
+    return parameter(0, "The seed; none gives a new result each time.", at_least=0, keyword=True)
 
 
 def n_init(default: int | str = 10) -> Any:
-    return keyword(parameter(default, "How many starts to try; the best is kept.", at_least=1))
+    return parameter(default, "How many starts to try; the best is kept.", at_least=1, keyword=True)
 
 
 def max_iter(default: int = 300) -> Any:
-    return keyword(parameter(default, "The most iterations of one start.", at_least=1))
+    return parameter(default, "The most iterations of one start.", at_least=1, keyword=True)
 
 
 def tol(default: float = 1e-4) -> Any:
-    return keyword(parameter(default, "Stop once an iteration changes less.", at_least=0))
+    return parameter(default, "Stop once an iteration changes less.", at_least=0, keyword=True)
 
 
 def generator(seed: Seed) -> np.random.Generator:

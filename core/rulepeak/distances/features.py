@@ -171,7 +171,7 @@ def _array(X: Data) -> Any:
     from sklearn.utils import check_array  # slow to import, but its refusals are the expected ones
 
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(np.float64).filled(np.nan)
+        X = np.ma.filled(X.astype(np.float64), np.nan)
     try:
         array = check_array(X, dtype=None, ensure_all_finite=False)
     except ValueError as error:

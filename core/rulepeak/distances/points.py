@@ -58,9 +58,13 @@ class Points:
     @cached_property
     def tiles(self) -> FloatArray:
         """The points as tiles: point i is `tiles[i // TILE, :, i % TILE]`."""
+        return self.tiles_of(slice(None))
+
+    def tiles_of(self, rows: IntArray | slice) -> FloatArray:
+        """New tiles of only these points, in this order."""
         if self.metric.code == PRECOMPUTED:
-            return as_tiles(self._columns()[:, None].astype(np.float64))
-        return as_tiles(self.rows)
+            return as_tiles(self._columns()[rows, None].astype(np.float64))
+        return as_tiles(self.rows[rows])
 
     @property
     def cost(self) -> int:
@@ -103,7 +107,7 @@ class Points:
 
     def count_distinct(self, enough: int) -> int:
         """The number of distinct rows. Counting stops once there are `enough`."""
-        seen: set[bytes] = set()
+        seen: set[object] = set()
         start, size = 0, 2 * enough + 8
         whole_row = np.dtype((np.void, 8 * self.rows.shape[1]))
         while start < len(self) and len(seen) < enough:

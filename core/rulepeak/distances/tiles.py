@@ -10,7 +10,7 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core import cgutils, types
+from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
 from rulepeak.arrays import FloatArray
@@ -39,11 +39,11 @@ def tile_buffer() -> FloatArray:
 
 def _stack_pointer(_: Any) -> Any:
     def generate(context: Any, builder: Any, *_: Any) -> Any:
-        pointer = cgutils.alloca_once(builder, context.get_data_type(types.float64), TILE)
+        pointer = cgutils.alloca_once(builder, context.get_data_type(numba.float64), TILE)
         pointer.align = 64
         return pointer
 
-    return types.CPointer(types.float64)(), generate
+    return numba.types.CPointer(numba.float64)(), generate
 
 
 _on_stack = intrinsic(_stack_pointer)
