@@ -9,6 +9,7 @@ import numpy as np
 
 from rulepeak.arrays import Data, FloatArray
 from rulepeak.errors import DataError, ParameterError
+from rulepeak.limits import MAX_LEVELS
 from rulepeak.tables import Column, Kind, Level, Schema, Table, as_table, is_frame, scoring_table
 from rulepeak.tables.spelling import YES, level_key
 from rulepeak.tables.table import UNSEEN
@@ -35,10 +36,7 @@ class Features:
         if isinstance(X, Table):
             names = tuple(X.cells)
         elif is_frame(X):
-            frame = nw.from_native(X, eager_only=True)
-            names = tuple(map(str, frame.columns))
-            if kinds is None and all(dtype.is_numeric() for dtype in frame.schema.dtypes()):
-                kinds = ["interval"] * len(names)
+            names = tuple(map(str, nw.from_native(X, eager_only=True).columns))
         else:
             X = _array(X)
             if kinds is None and X.dtype == np.float64:
@@ -50,8 +48,11 @@ class Features:
             table = _with_kinds(X, named, kinds)
         if not len(table):
             raise DataError("The table has no rows.")
-        empty = [c for c in table.inputs if np.isnan(table.values(c)).all()]
-        if not (used := tuple(_with_absence(c) for c in table.inputs if c not in empty)):
+        inputs = table.inputs
+        if one_hot and kinds is None and not isinstance(X, Table):
+            inputs = tuple(_as_number(column, table) for column in inputs)
+        used = tuple(_with_absence(c) for c in inputs if not np.isnan(table.values(c)).all())
+        if not used:
             raise DataError("The table has no column of numbers or categories to measure.")
         place = {name: position for position, name in enumerate(table.cells)}
         features = cls(len(place), names, used, tuple(place[c.name] for c in used), one_hot)
@@ -138,21 +139,36 @@ def _with_kinds(X: Data, names: Sequence[str], kinds: Sequence[Kind]) -> Table:
         )
     wanted = dict(zip(names, kinds, strict=True))
     if not isinstance(X, Table):
-        return as_table(X, Schema(tuple(Column(name, kind) for name, kind in wanted.items())))
+        table = as_table(X, Schema(tuple(Column(name, kind) for name, kind in wanted.items())))
+        return attrs.evolve(table, schema=Schema(tuple(map(_with_ranks, table.schema.columns))))
     columns = (attrs.evolve(c, kind=wanted.get(c.name, c.kind)) for c in X.schema.columns)
     described = tuple(c if c.has_levels else attrs.evolve(c, levels=()) for c in columns)
     return as_table(X, Schema(described, X.schema.target))
+
+
+def _as_number(column: Column, table: Table) -> Column:
+    """A frame's numbers stay numbers, though only 0 and 1 were seen: a later row may hold 2."""
+    if column.kind == "binary" and table.cells[column.name].spellings is None:
+        return Column(column.name, "interval")
+    return column
+
+
+def _with_ranks(column: Column) -> Column:
+    """Whole numbers that are called ordinal are ranks, so one that no row has still counts."""
+    keys = map(level_key, column.labels if column.kind == "ordinal" else ())
+    ranks = [int(key) for key in keys if isinstance(key, float) and key.is_integer()]
+    if not ranks or len(ranks) < len(column.levels) or ranks != sorted(ranks):
+        return column
+    if ranks[-1] - ranks[0] >= MAX_LEVELS:
+        return Column(column.name, "interval")
+    levels = tuple(Level(str(rank)) for rank in range(ranks[0], ranks[-1] + 1))
+    return attrs.evolve(column, levels=levels)
 
 
 def _with_absence(column: Column) -> Column:
     """An asymmetric column has two levels, absence first, even if the rows show only one."""
     if column.kind != "asymmetric" or len(column.levels) == 2:
         return column
-    if len(column.levels) > 2:
-        raise DataError(
-            f"Column {column.name!r} has {len(column.levels)} levels, and an asymmetric column "
-            "takes two: absent and present. Make it nominal, or merge levels."
-        )
     (level,) = column.levels
     present = level_key(level.label) in (1.0, *YES)
     return attrs.evolve(column, levels=(Level("0"), level) if present else (level, Level("1")))

@@ -8,6 +8,13 @@ from rulepeak.specs import ClustererSpec
 def rulepeak_clusterers() -> list[ClustererSpec]:
     return [
         ClustererSpec(
+            "mountain",
+            "Takes the densest nodes of a grid as centres; for a few columns only.",
+            f"{__name__}.mountain:Mountain",
+            paper="Yager and Filev (1994), Approximate clustering via the mountain method",
+            abilities=("predict", "centers"),
+        ),
+        ClustererSpec(
             "subtractive",
             "Takes the densest rows as centres, one by one; needs no number of clusters.",
             f"{__name__}.subtractive:Subtractive",

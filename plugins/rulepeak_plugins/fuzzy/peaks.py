@@ -1,40 +1,95 @@
 """Taking peaks one by one, each lowering the potential around it."""
 
+import math
 from collections.abc import Callable, Iterator
 
+import attrs
 import numpy as np
 
-from rulepeak.arrays import FloatArray
+from rulepeak.arrays import FloatArray, IntArray
+from rulepeak.distances.exp import fast_exp
+from rulepeak.distances.jit import kernel
+from rulepeak.distances.points import Points
+from rulepeak.distances.tiles import TILE, tile_buffer, tile_squares
 
 #: Potentials this close, relative to the first peak, are tied: their sums differ only by rounding.
 _TIE = 1e-12
+#: Where potentials are estimates, each centre is the best of this many, by exact potential.
+_SHORTLIST = 128
 
 
-def take_peaks(
-    potentials: FloatArray,
-    lower: Callable[[int, FloatArray, FloatArray], None],
-    accept_ratio: float,
-    reject_ratio: float,
-) -> Iterator[tuple[int, float]]:
-    """Yield each centre and its potential when taken, by Chiu's rule.
+@attrs.frozen(eq=False)
+class Landscape:
+    """The places that may become centres, and their potentials.
 
-    `lower(centre, left, gaps)` subtracts a centre's share from the potentials that are left, and
-    brings each candidate's distance to its nearest centre, in radii, up to date.
+    Their unit of length makes a term exp(-d^2) if `squared`, and otherwise exp(-d). Either way
+    it is exp(-4) at one radius.
     """
-    left, gaps = potentials.copy(), np.full(len(potentials), np.inf)
-    first = float(left.max())
-    while True:
-        peak = _highest(left, first)
-        if left[peak] <= max(accept_ratio, _TIE) * first and np.isfinite(gaps[0]):
-            # Passing over a row changes no other, so all that would be are passed over at once.
-            left[(left + first * gaps < first) & (left <= accept_ratio * first)] = 0.0
-            peak = _highest(left, first)
+
+    places: Points
+    potentials: FloatArray
+    squared: bool
+    #: Where `potentials` are estimates, gives the exact ones of some places.
+    exact: Callable[[IntArray], FloatArray] | None = None
+
+    def peaks(
+        self, squash: float, accept_ratio: float, reject_ratio: float
+    ) -> Iterator[tuple[int, float]]:
+        """Yield each centre and its potential when taken, by Chiu's rule."""
+        left = self.potentials.copy()
+        gaps = np.full(len(left), np.inf)  # to the nearest centre, in radii
+        first = float(left.max())
+        rows, tiles = self.places.rows, self.places.tiles
+        while True:
+            peak = _next_peak(left, gaps, first, accept_ratio)
             if left[peak] < reject_ratio * first or left[peak] <= _TIE * first:
                 return
-        yield peak, float(left[peak])
-        lower(peak, left, gaps)
-        left[peak] = 0.0
+            height = float(left[peak])
+            if self.exact is not None:
+                best = np.argpartition(left, -min(_SHORTLIST, len(left)))[-_SHORTLIST:]
+                best = np.sort(best[left[best] >= height / 2])
+                heights = left[best] - self.potentials[best] + self.exact(best)
+                peak, height = int(best[heights.argmax()]), max(0.0, float(heights.max()))
+            yield peak, height
+            _subtract(rows[peak], tiles, self.squared, height, float(squash), left, gaps)
 
 
-def _highest(left: FloatArray, first: float) -> int:
-    return int((left >= left.max() - _TIE * first).argmax())
+@kernel
+def _next_peak(left: FloatArray, gaps: FloatArray, first: float, accept_ratio: float) -> int:
+    """The first of the highest places, once those too low and too near a centre are passed over.
+
+    Potentials and gaps only shrink, so a place that would be passed over now always would be.
+    """
+    highest = 0.0
+    for i in range(len(left)):
+        if left[i] <= accept_ratio * first and left[i] + first * gaps[i] < first:
+            left[i] = 0.0
+        highest = max(highest, left[i])
+    for i in range(len(left)):
+        if left[i] >= highest - _TIE * first:
+            return i
+    return 0
+
+
+@kernel(fastmath={"contract"})
+def _subtract(
+    center: FloatArray,
+    tiles: FloatArray,
+    squared: bool,
+    height: float,
+    squash: float,
+    left: FloatArray,
+    gaps: FloatArray,
+) -> None:
+    squares = tile_buffer()
+    per_radius = 0.5 if squared else 0.25
+    for t in range(len(tiles)):
+        count = min(TILE, len(left) - t * TILE)
+        tile_squares(center, tiles[t], count, squares)
+        potentials, nearest = left[t * TILE :], gaps[t * TILE :]
+        for i in range(count):
+            gap = per_radius * math.sqrt(squares[i])
+            reach = gap / squash
+            lowered = potentials[i] - height * fast_exp(-4 * (reach * reach if squared else reach))
+            potentials[i] = lowered if gap > 0 else 0.0
+            nearest[i] = gap if gap < nearest[i] else nearest[i]
