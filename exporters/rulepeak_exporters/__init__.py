@@ -12,7 +12,13 @@ def _spec(name: str, summary: str, target: str, *extensions: str) -> ExporterSpe
 def rulepeak_exporters() -> list[ExporterSpec]:
     return [
         _spec("text", "IF-THEN rules in words, for review", "text:Text", ".txt"),
+        _spec("markdown", "The same words, in Markdown", "markdown:Markdown", ".md"),
         _spec("python", "A scorer that needs only the standard library", "python:Python", ".py"),
         _spec("javascript", "A scorer as an ES module", "javascript:JavaScript", ".js", ".mjs"),
+        _spec("sql", "One SELECT, for SQLite, PostgreSQL or DuckDB", "sql:SQL", ".sql"),
+        _spec("c", "A scorer in one C99 file", "c:C", ".c"),
         _spec("fcl", "Fuzzy Control Language, for fuzzylite", "fcl:Fuzzylite", ".fcl"),
+        _spec("fcl-jfuzzylogic", "Fuzzy Control Language, for jFuzzyLogic", "fcl:JFuzzyLogic"),
+        _spec("fcl-iec", "Fuzzy Control Language by IEC 61131-7; approximate", "fcl_iec:IEC"),
+        _spec("fis", "A Sugeno system for Octave, or MATLAB (dialect=matlab)", "fis:FIS", ".fis"),
     ]

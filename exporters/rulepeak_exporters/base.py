@@ -39,6 +39,7 @@ def _environment(language: Language, sandboxed: bool = False) -> jinja2.Environm
         "python": partial(syntax.literal, string=syntax.python_string),
         "javascript": partial(syntax.literal, string=syntax.javascript_string),
         "markdown": syntax.markdown,
+        "remark": syntax.remark,
         "short_number": spelling.spell_number,
         "wrap": syntax.wrap,
     }
@@ -73,6 +74,8 @@ class TemplateExporter:
     builtin_template: ClassVar[str]
     #: The words that the format does not allow as identifiers.
     reserved: ClassVar[frozenset[str]] = frozenset()
+    #: Whether the format is fed by `rulepeak encode`, and so has its domain.
+    reads_encoded: ClassVar[bool] = False
 
     def context(self, prepared: Prepared) -> dict[str, Any]:
         """What the template needs beside the prepared form. A format refuses a model here."""

@@ -9,7 +9,7 @@ from rulepeak.language import Language
 from rulepeak.rules import Condition, Consequent, Input, NumericCondition, RuleBase
 from rulepeak.rules.phrases import Phrases
 from rulepeak.tables.schema import Column
-from rulepeak.tables.spelling import GAPS, NUMBER_GAPS
+from rulepeak.tables.spelling import NUMBER_GAPS
 from rulepeak_exporters.syntax import Names
 
 #: A folded spelling, or the number that it spells.
@@ -28,6 +28,8 @@ class Variable:
     high: float
     #: Its title, range or levels, and fill value.
     words: str
+    #: The same, with the spellings that each level has in a table.
+    spelt: str
     #: Each level's code, by key.
     codes: dict[Key, int]
     #: The keys that mean a gap in this column alone.
@@ -44,9 +46,13 @@ class Variable:
         return self.column.labels
 
     @property
+    def has_number_gaps(self) -> bool:
+        return self.column.gaps == NUMBER_GAPS
+
+    @property
     def gaps(self) -> list[Key]:
         """Every key that means a gap here."""
-        usual = GAPS - self.codes.keys() if self.levels else NUMBER_GAPS
+        usual = self.column.gaps - self.codes.keys()
         return list(dict.fromkeys([*self.missing, *sorted(usual)]))
 
 
@@ -141,6 +147,7 @@ class Prepared:
             input_.low,
             input_.high,
             self.words.input(input_),
+            self.words.input(input_, spellings=True),
             {key: code for key, code in column.codes.items() if key not in column.missing_keys},
             tuple(sorted(column.missing_keys, key=repr)),
         )

@@ -11,7 +11,22 @@ from rulepeak.rules.phrases import one_line
 
 #: With a prefix and a suffix, a name stays within the 63 characters of C99 and PostgreSQL.
 _LONGEST_NAME = 40
-LINE_WIDTH = 88
+_LINE_WIDTH = 88
+
+#: The keywords, hedges and functions of FCL, fuzzylite and jFuzzyLogic.
+_ENGINE_WORDS = """
+    abs accu acos acosh act and any asin asinh asum atan atan2 atanh bdif bsum ceil coa cog cogf
+    cogs cos cosh cosine default defuzzify dmax dmin dsigm einstein enabled end_defuzzify
+    end_function_block end_fuzzify end_option end_options end_ruleblock end_var eq exp extremely
+    fabs false floor fmod function function_block fuzzify gauss gauss2 gbell ge gt hamacher if inf
+    is le lm ln lock log log10 log1p lt max method min mm model nan nc neq nipmax nipmin not nsum
+    option options or pow probor prod range real rm round rule ruleblock rules seldom sigm sin
+    singletons sinh somewhat sqrt sum tan tanh term then trape trian true var var_input var_output
+    very with x
+"""
+ENGINE_WORDS = frozenset(_ENGINE_WORDS.split())
+#: Stands for infinity, which engines do not read.
+UNBOUNDED = "1e300"
 
 
 class Names:
@@ -80,11 +95,12 @@ def markdown(text: str) -> str:
 
 def wrap(text: str, first: str = "", rest: str | None = None) -> str:
     """`text` in lines that start with `first`, and then with `rest` or as many spaces."""
-    # A sum breaks only before a sign.
-    joined = re.sub(r"(?<= [+-]) | (?=×)|(?<=×) ", "\0", one_line(text))
+    # A term of a sum stays on one line, with its sign.
+    term = r"(?<= )[+-] \S+ × (\[[^][]{,50}\]|.{,40}?(?= [+-] |$))?"
+    joined = re.sub(term, lambda match: match[0].replace(" ", "\0"), one_line(text))
     lines = textwrap.fill(
         joined,
-        LINE_WIDTH,
+        _LINE_WIDTH,
         initial_indent=first,
         subsequent_indent=" " * len(first) if rest is None else rest,
         break_long_words=False,
@@ -93,12 +109,25 @@ def wrap(text: str, first: str = "", rest: str | None = None) -> str:
     return lines.replace("\0", " ") or first.rstrip()
 
 
-def comment(text: str, marker: str, indent: int = 0) -> str:
-    """`text` as comment lines, which nothing in it can end or prolong in any of our formats.
+def remark(text: str, marker: str) -> str:
+    """`text` as a comment at the end of a line."""
+    return _closed(f"{marker} {_inert(one_line(text))}", marker)
 
-    Spaces part what would close a block comment, open an HTML tag or make a C trigraph, and no
-    line ends in a backslash.
-    """
-    inert = re.sub(r"(?<=\*)(?=[/)])|(?<=[/(])(?=\*)|(?<=<)(?=[!/A-Za-z])|(?<=\?)(?=\?)", " ", text)
+
+def comment(text: str, marker: str, indent: int = 0) -> str:
+    """`text` as comment lines."""
     lead = f"{' ' * indent}{marker} "
-    return re.sub(r"(?m)\\$", r"\\.", wrap(inert, lead, lead + "  "))
+    lines = wrap(_inert(one_line(text)), lead, lead + "  ").split("\n")
+    return "\n".join(_closed(line, marker) for line in lines)
+
+
+def _inert(text: str) -> str:
+    """`text` with a space inside each block comment's marker, HTML tag and C trigraph."""
+    return re.sub(r"(?<=\*)(?=[/)])|(?<=[/(])(?=\*)|(?<=<)(?=[!/A-Za-z])|(?<=\?)(?=\?)", " ", text)
+
+
+def _closed(line: str, marker: str) -> str:
+    if marker.startswith("(*"):
+        return f"{line} *)"
+    # In C, a last backslash would carry the comment on to the next line.
+    return f"{line}." if line.endswith("\\") else line

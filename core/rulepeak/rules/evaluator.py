@@ -105,7 +105,7 @@ def score_encoded(model: RuleBase, encoded: Encoded) -> Scores:
         logs = log_strengths(model, values)
         peak[start:stop] = logs.max(axis=0)
         # Products of Gaussians underflow, so strengths are compared as logarithms.
-        share = _softmax(logs)
+        share = softmax(logs)
         shares[start:stop] = share.T
         total = np.zeros((model.n_outputs, stop - start))
         for rule, weight in zip(model.rules, share, strict=True):
@@ -144,12 +144,13 @@ def apply_link(model: RuleBase, total: FloatArray) -> FloatArray:
             odds_against: FloatArray = np.exp(-total)
         return 1 / (1 + odds_against)
     if model.link == "softmax":
-        return _softmax(total)
+        return softmax(total)
     # Rounding can carry a mean of probabilities just past 1.
     return total.clip(max=1.0) if model.classes else total
 
 
-def _softmax(logs: FloatArray) -> FloatArray:
+def softmax(logs: FloatArray) -> FloatArray:
+    """Down each column, logarithms as shares that add up to 1."""
     weights: FloatArray = np.exp(logs - logs.max(axis=0))
     # Row by row, because NumPy adds a lone column in another order than a batch.
     weights /= sum(weights)

@@ -241,13 +241,17 @@ class Phrases:
             threshold=f"{Decimal(spell_number(model.threshold)).scaleb(2):f}%",
         )
 
-    def input(self, input_: Input) -> str:
+    def input(self, input_: Input, *, spellings: bool = False) -> str:
         """An input's training range or levels, and what stands in for a gap."""
-        name = input_.name
-        if input_.column.kind == "ordinal":
-            values = "; ".join(f"{label} ({rank})" for rank, label in enumerate(self.levels(name)))
-        elif input_.column.has_levels:
-            values = "; ".join(self.levels(name))
+        name, column = input_.name, input_.column
+        if column.has_levels:
+            levels = self.levels(name)
+            for code, level in enumerate(column.levels):
+                if spellings and (others := [s for s in level.spellings if s != level.label]):
+                    levels[code] += f" ({one_line(', '.join(others))})"
+                elif not spellings and column.kind == "ordinal" and self.model.order:
+                    levels[code] += self._(" (rank {rank})").format(rank=code)
+            values = "; ".join(levels)
         else:
             values = self._("{low} to {high} in training").format(
                 low=spell_number(input_.low), high=self.value(name, input_.high)

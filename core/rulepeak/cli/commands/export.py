@@ -1,4 +1,4 @@
-"""`rulepeak export`: a model, in any registered format."""
+"""`rulepeak export`."""
 
 from pathlib import Path
 
@@ -7,23 +7,39 @@ import click
 from rulepeak.cli import options, terminal
 
 
-@click.command()
+@click.command("export")
 @options.model
 @click.option("--format", "format_", metavar="NAME", help="By default, what --out's ending means.")
 @options.settings
-@click.option("--out", type=options.PATH, help="The file to write; by default, standard output.")
-def command(model: Path, format_: str | None, settings: tuple[str, ...], out: Path | None) -> None:
+@options.out_file
+@click.option(
+    "--with-tests", is_flag=True, help="Also write made-up rows and their scores, beside --out."
+)
+def command(
+    model: Path, format_: str | None, settings: tuple[str, ...], out: Path | None, with_tests: bool
+) -> None:
     """Write a model as text, a scorer or an engine's file."""
+    from rulepeak.errors import ParameterError
     from rulepeak.files import write_files
     from rulepeak.parameters import parse_settings
     from rulepeak.rules import RuleBase
     from rulepeak.workflows.export import export, find_exporter
 
+    out = None if out == Path("-") else out
+    if with_tests and out is None:
+        raise ParameterError("--with-tests writes a second file, so it needs --out.")
     exporter = find_exporter(format_, out)
     parameters = parse_settings(exporter.load(), settings)
-    text = export(RuleBase.load(model), exporter.full_name, **parameters)
+    rules = RuleBase.load(model)
+    text = export(rules, exporter.full_name, **parameters)
     if out is None:
         terminal.emit(text)
-    else:
-        write_files({out: text}, inputs=[model, parameters.get("template")])
-        terminal.say(f"Wrote {out}")
+        return
+    files = {out: text}
+    if with_tests:
+        from rulepeak.workflows.integration import integration_tests
+
+        encoded = getattr(exporter.load(), "reads_encoded", False)
+        files[Path(f"{out}.tests.csv")] = integration_tests(rules, encoded=encoded)
+    write_files(files, inputs=[model, parameters.get("template")])
+    terminal.say(f"Wrote {' and '.join(map(str, files))}")

@@ -1,0 +1,89 @@
+"""Made-up rows for a rule base, with which others can test a scorer without the training data."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rulepeak.arrays import FloatArray
+from rulepeak.rules.base import RuleBase
+from rulepeak.rules.parts import LevelCondition
+from rulepeak.tables.encoding import Input
+from rulepeak.tables.spelling import level_key, spell_number
+
+_RANDOM_ROWS = 24
+#: In a wider table, inputs take their edge cases several at a time.
+_MOST_GROUPS = 32
+
+
+def random_values(model: RuleBase, count: int) -> FloatArray:
+    """Encoded rows within the training ranges: every other one near a rule, the rest anywhere."""
+    random = np.random.default_rng(0)
+    low, high = np.array([(input_.low, input_.high) for input_ in model.inputs]).T
+    coded = np.array([input_.column.has_levels for input_ in model.inputs])
+    values = random.uniform(low, high + coded, (count, len(low)))
+    values[:, coded] = np.floor(values[:, coded])
+    for number, rule in enumerate(model.rules):
+        rows = values[2 * number :: 2 * len(model.rules)]
+        # However many conditions a rule has, its rows lie about two widths from it.
+        spread = 2 / np.sqrt(max(len(rule.conditions), 4))
+        for condition in rule.conditions:
+            column = rows[:, model.positions[condition.input]]
+            if isinstance(condition, LevelCondition):
+                odds = np.array(condition.degrees)
+                column[:] = random.choice(len(odds), len(rows), p=odds / odds.sum())
+            else:
+                column[:] = random.normal(condition.center, spread * condition.width, len(rows))
+    return values.clip(low, high)
+
+
+def example_rows(model: RuleBase) -> list[tuple[str, list[str]]]:
+    """What each row tests, and its cells: ordinary rows, and then each input's edge cases."""
+    inputs = model.inputs
+    ordinary = [
+        list(map(_cell, inputs, row))
+        for row in random_values(model, max(_RANDOM_ROWS, 2 * len(model.rules))).tolist()
+    ]
+    rows = [("ordinary", cells) for cells in ordinary]
+    edges: dict[tuple[int, str], list[str]] = {}
+    for position, input_ in enumerate(inputs):
+        for case, cell in _edge_cases(input_):
+            start = ordinary[2 * len(edges) % len(ordinary)]
+            edges.setdefault((position % _MOST_GROUPS, case), list(start))[position] = cell
+    for (position, case), cells in edges.items():
+        others = " and others" if position + _MOST_GROUPS < len(inputs) else ""
+        rows.append((f"{case}: {inputs[position].name}{others}", cells))
+    return [*rows, ("all gaps", [""] * len(inputs))]
+
+
+def _cell(input_: Input, value: float) -> str:
+    if input_.column.has_levels:
+        level = input_.column.levels[int(value)]
+        return (*level.spellings, level.label)[0]
+    places = 3 - int(np.floor(np.log10(input_.high - input_.low or 1)))
+    return spell_number(min(max(round(value, places), input_.low), input_.high))
+
+
+def _edge_cases(input_: Input) -> Iterator[tuple[str, str]]:
+    column = input_.column
+    yield "gap", ""
+    for number, spelling in enumerate(column.missing, 1):
+        yield f"gap code {number}", spelling
+    if column.has_levels:
+        spellings = [s for level in column.levels for s in (level.label, *level.spellings)]
+        for number, spelling in enumerate(dict.fromkeys(spellings), 1):
+            yield f"spelling {number}", spelling
+        unknown = "unlisted"
+        while level_key(unknown) in column.codes:
+            unknown += "!"
+        yield "unknown level", unknown
+        return
+    span = input_.high - input_.low or 1.0
+    for case, value in {
+        "lowest": input_.low,
+        "highest": input_.high,
+        "below the range": input_.low - span / 4,
+        "above the range": input_.high + span / 4,
+        "far below": input_.low - 1000 * span,
+        "far above": input_.high + 1000 * span,
+    }.items():
+        yield case, spell_number(value)

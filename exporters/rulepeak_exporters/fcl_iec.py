@@ -1,0 +1,96 @@
+"""Fuzzy Control Language in the grammar of IEC 61131-7, which has no curves."""
+
+import math
+import warnings
+from typing import Any
+
+import numpy as np
+
+from rulepeak.arrays import FloatArray
+from rulepeak.errors import ExportError, RulepeakWarning
+from rulepeak.parameters import parameter, parametrized
+from rulepeak.rules import NumericCondition, evaluator
+from rulepeak.rules.examples import random_values
+from rulepeak_exporters.fcl import Dialect
+from rulepeak_exporters.prepared import Prepared, Test
+from rulepeak_exporters.syntax import ENGINE_WORDS, positional
+
+#: The keywords and types of IEC 61131-3, in whose programs the block is used.
+_CONTROLLER_WORDS = """
+    action array at bool by byte case configuration constant date date_and_time dint do dt dword
+    else elsif en end_action end_case end_for end_if end_repeat end_step end_struct end_type
+    end_while eno exit f_edge for from initial_step int lint lreal lword mod non_retain of on
+    program r_edge read_only read_write repeat resource retain return sint step string struct task
+    time time_of_day to tod transition type udint uint ulint until usint var_access var_external
+    var_global var_in_out var_temp while word wstring xor
+"""
+#: The points of a curve reach this many widths from its centre; beyond, it stays flat.
+_REACH = 7
+#: With the nearest rule this many widths away, those flat tails do not yet count.
+_DOMAIN = 5
+_SAMPLE_ROWS = 20_000
+
+
+@parametrized
+class IEC(Dialect):
+    """Point lists and singletons only. Curves are approximated, and the header says how well."""
+
+    points: int = parameter(161, "Points on each curve.", at_least=3, at_most=10_001)
+
+    builtin_template = "fcl_iec.jinja"
+    reserved = ENGINE_WORDS | frozenset(_CONTROLLER_WORDS.split())
+
+    def context(self, prepared: Prepared) -> dict[str, Any]:
+        if prepared.model.order or prepared.model.link != "identity":
+            raise ExportError(
+                "IEC 61131-7 cannot express a linear THEN or a link function. Use the format fcl."
+            )
+        context = super().context(prepared) | {
+            # Weights that add up to at most 1 keep the bounded sum from clipping.
+            "weight": 0.5 ** math.ceil(math.log2(len(prepared.rules))),
+            "reach": _DOMAIN,
+            "error": None,
+        }
+        if any(not test.degrees for rule in prepared.rules for test in rule.tests):
+            error, context["rows"] = self._measure(prepared)
+            context["error"] = f"{error:.2g}"
+            warnings.warn(
+                f"IEC 61131-7 has no curves, so this file approximates the model: by up to "
+                f"{error:.2g} on made-up rows within {_DOMAIN} widths of a rule. "
+                "The format fcl is exact.",
+                RulepeakWarning,
+                stacklevel=2,
+            )
+        return context
+
+    def membership(self, test: Test) -> str:
+        if test.degrees:
+            return super().membership(test)
+        points = [
+            f"({positional(x)}, {positional(y)})" for x, y in zip(*self._curve(test), strict=True)
+        ]
+        return "".join(f"\n    {' '.join(points[i : i + 3])}" for i in range(0, len(points), 3))
+
+    def _curve(self, test: Test) -> tuple[FloatArray, FloatArray]:
+        left, right = (0 if test.term == side else _REACH for side in ("low", "high"))
+        xs = test.center + test.width * np.linspace(-left, right, self.points)
+        xs = np.unique(xs.round(5 - math.floor(math.log10(test.width))))
+        curve = NumericCondition(test.input.name, "about", test.center, test.width)
+        return xs, np.array([float(f"{y:.6g}") for y in np.exp(curve.log_membership(xs))])
+
+    def _measure(self, prepared: Prepared) -> tuple[float, int]:
+        """The largest error of an output on made-up rows in the domain, and their number."""
+        model = prepared.model
+        values = random_values(model, min(_SAMPLE_ROWS, 5_000_000 // len(model.inputs)))
+        exact = evaluator.log_strengths(model, values)
+        inside = exact.max(axis=0) >= min(-(_DOMAIN**2) / 2, exact.max())
+        values, exact = values[inside], exact[:, inside]
+        coarse = np.zeros_like(exact)
+        for rule, total in zip(prepared.rules, coarse, strict=True):
+            for test in rule.tests:
+                points = (range(len(test.degrees)), test.degrees)
+                curve: Any = points if test.degrees else self._curve(test)
+                total += np.log(np.interp(values[:, test.input.position], *curve))
+        thens = np.array([[then.constant for then in rule.then] for rule in model.rules])
+        errors = thens.T @ (evaluator.softmax(exact) - evaluator.softmax(coarse))
+        return float(abs(errors).max()), len(values)

@@ -1,0 +1,165 @@
+"""A Sugeno system in the file format of MATLAB's Fuzzy Logic Toolbox.
+
+The format has no membership function that gives each level a degree of its own. So a rule is
+split into one rule for each group of levels, and the degree becomes that rule's weight.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby, product
+from typing import Any, Literal
+
+import attrs
+
+from rulepeak.errors import ExportError
+from rulepeak.parameters import parameter, parametrized
+from rulepeak.rules.domain import RULE_WEIGHT
+from rulepeak_exporters.base import TemplateExporter
+from rulepeak_exporters.prepared import Prepared, PreparedRule, Sum, Test, Variable
+from rulepeak_exporters.syntax import ENGINE_WORDS, UNBOUNDED, number
+
+_MOST_RULES = 5_000
+
+
+@attrs.frozen
+class Function:
+    """A membership function or a THEN value."""
+
+    name: str
+    type: str
+    parameters: tuple[float, ...]
+
+
+@attrs.frozen
+class _Piece:
+    """One way in which an input can meet a rule. Without a function, any value does."""
+
+    function: Function | None = None
+    weight: float = 1.0
+    #: The one level that it lets through, where a THEN value needs to know.
+    level: int | None = None
+
+
+_ALWAYS = Function("always", "gauss2mf", (1, -float(UNBOUNDED), 1, float(UNBOUNDED)))
+
+
+@parametrized
+class FIS(TemplateExporter):
+    """A `.fis` file, exact on the rows that `rulepeak encode` accepts. It has no link function."""
+
+    dialect: Literal["octave", "matlab"] = parameter(
+        "octave", "octave also runs in fuzzylite; matlab keeps rule weights within 0 to 1."
+    )
+
+    builtin_template = "fis.jinja"
+    reserved = ENGINE_WORDS
+    reads_encoded = True
+
+    def context(self, prepared: Prepared) -> dict[str, Any]:
+        if (link := prepared.model.link) != "identity":
+            raise ExportError(f"A FIS file cannot express a {link} link. Use the format fcl.")
+        choices = [_choices(prepared, rule) for rule in prepared.rules]
+        if sum(math.prod(map(len, pieces)) for pieces in choices) > _MOST_RULES:
+            raise ExportError(
+                f"With a rule for each group of levels, a FIS file would need over "
+                f"{_MOST_RULES:,} rules. Use the format fcl."
+            )
+        # For each input and then each output: its functions, numbered from 1.
+        functions: list[dict[Function, int]] = [{} for _ in (*prepared.inputs, *prepared.outputs)]
+        lines = []
+        for rule, choice in zip(prepared.rules, choices, strict=True):
+            for pieces in product(*choice):
+                used = [piece.function for piece in pieces]
+                if not any(used):
+                    used[0] = _ALWAYS
+                used += [
+                    _consequent(rule, pieces, then, *prepared.shared[k : k + 1])
+                    for k, then in enumerate(rule.then)
+                ]
+                indices = [
+                    known.setdefault(function, len(known) + 1) if function else 0
+                    for known, function in zip(functions, used, strict=True)
+                ]
+                weight = math.prod(piece.weight for piece in pieces)
+                lines.append((rule, indices, weight * (self.dialect == "matlab" or RULE_WEIGHT)))
+        return {
+            "dialect": self.dialect,
+            "functions": functions,
+            "lines": lines,
+            "input_range": self._range,
+        }
+
+    def _range(self, variable: Variable) -> str:
+        if variable.levels:
+            return f"0 {max(len(variable.levels) - 1, 1)}"
+        if self.dialect == "octave":  # it stops at a value outside the range
+            return f"-{UNBOUNDED} {UNBOUNDED}"
+        spare = 0 if variable.low < variable.high else max(1, abs(variable.high))
+        return f"{number(variable.low)} {number(variable.high + spare)}"
+
+
+def _choices(prepared: Prepared, rule: PreparedRule) -> list[list[_Piece]]:
+    """For each input, the pieces whose weighted sum is the rule's membership."""
+    tests = {test.input: test for test in rule.tests}
+    in_then = {
+        term.input
+        for then in (*rule.then, *prepared.shared)
+        for term in then.terms
+        if term.level is not None and len(term.input.levels) != 2
+    }
+    choices = []
+    for variable in prepared.inputs:
+        test = tests.get(variable)
+        if variable in in_then:
+            degrees = test.degrees if test else (1.0,) * len(variable.levels)
+            choices.append([_Piece(_crisp(c, c), d, c) for c, d in enumerate(degrees)])
+        else:
+            choices.append(list(_pieces(test)) if test else [_Piece()])
+    return choices
+
+
+def _pieces(test: Test) -> Iterator[_Piece]:
+    if not test.degrees:
+        curve, far = (test.width, test.center), float(UNBOUNDED)
+        shapes = {"about": curve, "high": (*curve, 1, far), "low": (1, -far, *curve)}
+        kind = "gaussmf" if test.term == "about" else "gauss2mf"
+        yield _Piece(Function(test.identifier, kind, shapes[test.term]))
+    elif len(test.degrees) == 2:
+        # Each flank passes through one level's degree, so the rule stays whole.
+        left, right = (
+            (0.5 / math.sqrt(-2 * math.log(degree)), 0.5) if degree < 1 else (1, outside)
+            for degree, outside in zip(test.degrees, (-1, 2), strict=True)
+        )
+        yield _Piece(Function(test.identifier, "gauss2mf", (*left, *right)))
+    else:
+        floor = min(test.degrees)
+        yield _Piece(None, floor)
+        for degree, run in groupby(range(len(test.degrees)), test.degrees.__getitem__):
+            codes = list(run)
+            if degree > floor:
+                yield _Piece(_crisp(codes[0], codes[-1]), degree - floor)
+
+
+def _crisp(first: int, last: int) -> Function:
+    name = f"code_{first}" if first == last else f"codes_{first}_to_{last}"
+    return Function(name, "trapmf", (first - 0.5, first - 0.25, last + 0.25, last + 0.5))
+
+
+def _consequent(rule: PreparedRule, pieces: tuple[_Piece, ...], *parts: Sum) -> Function:
+    constant = sum(part.constant for part in parts)
+    slopes: defaultdict[int, float] = defaultdict(float)
+    for term in (term for part in parts for term in part.terms):
+        position = term.input.position
+        if (level := pieces[position].level) is not None and term.level is not None:
+            constant += term.coefficient * (level == term.level)
+        elif term.level == 0:  # of two levels, so 1 - code
+            constant += term.coefficient
+            slopes[position] -= term.coefficient
+        else:
+            slopes[position] += term.coefficient
+    levels = [piece.level for piece in pieces if piece.level is not None]
+    name = "_".join(map(str, ["then", rule.number, *levels]))
+    if not slopes:
+        return Function(name, "constant", (constant,))
+    return Function(name, "linear", (*(slopes[j] for j in range(len(pieces))), constant))
