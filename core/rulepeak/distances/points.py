@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from rulepeak.arrays import BoolArray, FloatArray, IntArray
+from rulepeak.distances.blocks import BLOCK, block_buffer, block_distances
 from rulepeak.distances.jit import kernel
 from rulepeak.distances.metrics import ABSENT, GOWER, PRECOMPUTED, WEIGHT, Metric
 from rulepeak.distances.threads import map_blocks
@@ -16,8 +17,6 @@ from rulepeak.distances.tiles import (
     as_tiles,
     empty_tiles,
     load_tile,
-    tile_buffer,
-    tile_distances,
 )
 from rulepeak.errors import DataError
 from rulepeak.limits import require_memory
@@ -96,11 +95,15 @@ class Points:
         if self.metric.code == PRECOMPUTED:
             matrix = self.rows[:, other._columns()]
             return matrix.argmin(axis=1), matrix.min(axis=1)
-        found, least = np.zeros(len(self), dtype=np.intp), np.empty(len(self))
+        found, least = np.zeros(len(self), dtype=np.intp), np.full(len(self), np.inf)
+        index = np.arange(len(other))
 
         def search(start: int, stop: int) -> None:
             tile = empty_tiles(1, self.rows.shape[1])[0]
-            _nearest(self.metric, self.rows, start, stop, other.rows, tile, found, least)
+            part = slice(start, stop)
+            _nearest(
+                self.metric, self.rows[part], other.rows, index, tile, found[part], least[part]
+            )
 
         map_blocks(search, len(self), block_rows((len(other) + 4) * self.cost, TILE))
         return found, least
@@ -167,7 +170,7 @@ class Points:
         out, tiles = np.empty(size, dtype), other.tiles
         map_blocks(
             lambda start, stop: _fill(
-                self.metric, self.rows, start, stop, tiles, len(other), upper, out
+                self.metric, self.rows, np.arange(start, stop), tiles, len(other), upper, out
             ),
             len(self),
             block_rows(len(other) * self.cost),
@@ -186,48 +189,47 @@ def _incomparable(rows: str) -> DataError:
 def _fill(
     metric: Metric,
     rows: FloatArray,
-    start: int,
-    stop: int,
+    index: IntArray,
     tiles: FloatArray,
     n: int,
     upper: bool,
     out: NDArray[Any],
 ) -> None:
-    distances = tile_buffer()
-    # A few rows share each tile while it is in the cache, and still write in long runs.
-    for group in range(start, stop, 8):
-        for t in range((group + 1) // TILE if upper else 0, len(tiles)):
+    distances = block_buffer()
+    # A few blocks share each tile while it is in the cache, and still write in long runs.
+    for group in range(0, len(index), 4 * BLOCK):
+        for t in range((index[group] + 1) // TILE if upper else 0, len(tiles)):
             first, count = t * TILE, min(TILE, n - t * TILE)
-            for i in range(group, min(group + 8, stop)):
-                tile_distances(metric, rows[i], tiles[t], count, distances)
-                skip = max(0, i + 1 - first) if upper else 0
-                place = i * n + first + skip - ((i + 1) * (i + 2) // 2 if upper else 0)
-                source, target = distances[skip:], out[place:]
-                for j in range(count - skip):
-                    target[j] = source[j]
+            for block in range(group, min(group + 4 * BLOCK, len(index)), BLOCK):
+                block_distances(metric, rows, index[block:], tiles[t], count, distances)
+                for r in range(min(BLOCK, len(index) - block)):
+                    i = index[block + r]
+                    skip = max(0, i + 1 - first) if upper else 0
+                    place = i * n + first + skip - ((i + 1) * (i + 2) // 2 if upper else 0)
+                    source, target = distances[r, skip:], out[place:]
+                    for j in range(count - skip):
+                        target[j] = source[j]
 
 
 @kernel
 def _nearest(
     metric: Metric,
     rows: FloatArray,
-    start: int,
-    stop: int,
     others: FloatArray,
+    index: IntArray,
     tile: FloatArray,
     found: IntArray,
     least: FloatArray,
 ) -> None:
-    distances = tile_buffer()
-    for first in range(start, stop, TILE):
-        count = min(TILE, stop - first)
+    distances = block_buffer()
+    for first in range(0, len(rows), TILE):
+        count = min(TILE, len(rows) - first)
         load_tile(rows, first, count, tile)
         best, closest = least[first:], found[first:]
-        for i in range(count):
-            best[i] = np.inf
-        for other in range(len(others)):
-            tile_distances(metric, others[other], tile, count, distances)
-            for i in range(count):
-                nearer = distances[i] < best[i]
-                best[i] = distances[i] if nearer else best[i]
-                closest[i] = other if nearer else closest[i]
+        for block in range(0, len(index), BLOCK):
+            block_distances(metric, others, index[block:], tile, count, distances)
+            for r in range(min(BLOCK, len(index) - block)):
+                for i in range(count):
+                    nearer = distances[r, i] < best[i]
+                    best[i] = distances[r, i] if nearer else best[i]
+                    closest[i] = block + r if nearer else closest[i]

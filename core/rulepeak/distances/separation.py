@@ -4,11 +4,12 @@ import attrs
 import numpy as np
 
 from rulepeak.arrays import FloatArray, IntArray
+from rulepeak.distances.blocks import BLOCK, block_buffer, block_distances
 from rulepeak.distances.jit import REORDER, kernel
 from rulepeak.distances.metrics import Metric
 from rulepeak.distances.points import Points, block_rows
 from rulepeak.distances.threads import parallel_map, thread_limit
-from rulepeak.distances.tiles import TILE, tile_buffer, tile_distances
+from rulepeak.distances.tiles import TILE, tile_buffer
 
 #: How many pieces run between two merges; each holds a number for every row.
 _WAVE = 64
@@ -97,8 +98,8 @@ def _measure(
     to its cluster so far. `nearest` gets the latter's least mean distance to an earlier cluster.
     Returns the gap, the diameter, and the squared distances within and between clusters.
     """
-    distances, across, squares = tile_buffer(), tile_buffer(), tile_buffer()
-    extreme = tile_buffer()
+    distances = block_buffer()
+    across, squares, extreme = tile_buffer(), tile_buffer(), tile_buffer()
     count, own = len(nearest), len(bounds) - 2
     gap, diameter, inside, between = np.inf, 0.0, 0.0, 0.0
     for cluster in range(own + 1):
@@ -108,11 +109,13 @@ def _measure(
         for j in range(count):
             across[j], squares[j], extreme[j] = 0.0, 0.0, np.inf
         for i in range(low, high):
-            tile_distances(metric, rows[order[i]], tile, count, distances)
+            r = (i - low) % BLOCK
+            if r == 0:
+                block_distances(metric, rows, order[i:high], tile, count, distances)
             share = 0.5 if i >= start else 1.0  # a pair inside the tile is met twice
             total = 0.0
             for j in range(count):
-                distance = distances[j]
+                distance = distances[r, j]
                 total += distance
                 across[j] += distance
                 squares[j] += share * distance * distance

@@ -6,6 +6,7 @@ cancels far from the origin.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numba
@@ -32,22 +33,25 @@ from rulepeak.distances.metrics import (
 TILE = 256
 
 
-def tile_buffer() -> FloatArray:
-    """Room for `TILE` numbers. In a kernel it is free, being on the stack: never return it."""
-    return np.empty(TILE)
+def stack_buffer(*shape: int) -> Callable[[], FloatArray]:
+    """A function that gives an array of this shape; in a kernel it lies on the stack."""
 
+    def buffer() -> FloatArray:
+        return np.empty(shape)
 
-def _stack_pointer(_: Any) -> Any:
     def generate(context: Any, builder: Any, *_: Any) -> Any:
-        pointer = cgutils.alloca_once(builder, context.get_data_type(numba.float64), TILE)
+        number = context.get_data_type(numba.float64)
+        pointer = cgutils.alloca_once(builder, number, math.prod(shape))
         pointer.align = 64
         return pointer
 
-    return numba.types.CPointer(numba.float64)(), generate
+    on_stack = intrinsic(lambda _: (numba.types.CPointer(numba.float64)(), generate))
+    overload(buffer, inline="always")(lambda: lambda: numba.carray(on_stack(), shape))
+    return buffer
 
 
-_on_stack = intrinsic(_stack_pointer)
-overload(tile_buffer, inline="always")(lambda: lambda: numba.carray(_on_stack(), TILE))
+#: Room for `TILE` numbers. In a kernel it costs nothing, and must never be returned.
+tile_buffer = stack_buffer(TILE)
 
 
 def empty_tiles(count: int, columns: int) -> FloatArray:
@@ -113,16 +117,31 @@ def tile_distances(
 
     For precomputed distances, `row` is a row of the matrix and the tile holds column numbers.
     """
-    code = metric.code
-    if code == EUCLIDEAN:
+    if metric.code == EUCLIDEAN or metric.code == COSINE:
         tile_squares(row, tile, count, out)
+        from_squares(metric.code, count, out)
+    else:
+        tile_unsquared(metric, row, tile, count, out)
+
+
+@kernel
+def from_squares(code: int, count: int, out: FloatArray) -> None:
+    """Turn squared distances into Euclidean or cosine ones."""
+    if code == EUCLIDEAN:
         for i in range(count):
             out[i] = math.sqrt(out[i])
-    elif code == COSINE:
-        tile_squares(row, tile, count, out)
+    else:
         for i in range(count):
             out[i] *= 0.5
-    elif code == GOWER:
+
+
+@kernel
+def tile_unsquared(
+    metric: Metric, row: FloatArray, tile: FloatArray, count: int, out: FloatArray
+) -> None:
+    """`tile_distances` for the metrics that are no sum of squares."""
+    code = metric.code
+    if code == GOWER:
         _tile_gower(metric.columns, metric.undefined, row, tile, count, out)
     elif code == MANHATTAN or code == CHEBYSHEV or code == MINKOWSKI:  # noqa: SIM109
         _tile_minkowski(code, metric.p, row, tile, count, out)

@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
-from rulepeak.arrays import FloatArray
+from rulepeak.arrays import FloatArray, IntArray
+from rulepeak.distances.blocks import BLOCK, block_buffer, block_squares
 from rulepeak.distances.exp import fast_exp
 from rulepeak.distances.jit import REORDER, kernel
 from rulepeak.distances.points import Points, block_rows
 from rulepeak.distances.threads import map_blocks, parallel_map
-from rulepeak.distances.tiles import TILE, tile_buffer, tile_squares
+from rulepeak.distances.tiles import TILE, tile_buffer
 
 _MOST_STRIPES = 16
 
@@ -19,27 +20,31 @@ def own_potentials(points: Points) -> FloatArray:
     n, tiles = len(points), points.tiles
     # Each stripe has sums of its own, added in a fixed order whatever the thread count.
     stripes = min(_MOST_STRIPES, len(tiles), 1 + n // block_rows(n * points.cost))
-    sums = np.zeros((stripes, n))
-    parallel_map(lambda s: _add_stripe(points.rows, tiles, s, stripes, sums[s]), range(stripes))
+    sums, index = np.zeros((stripes, n)), np.arange(n)
+    parallel_map(
+        lambda s: _add_stripe(points.rows, index, tiles, s, stripes, sums[s]), range(stripes)
+    )
     total: FloatArray = sums.sum(axis=0)
     return total
 
 
 def potentials_at(places: Points, rows: FloatArray, squared: bool = True) -> FloatArray:
     """The potential that `rows` raise at each of `places`."""
-    tiles = places.tiles
+    tiles, index = places.tiles, np.arange(len(rows))
     if len(tiles) == 1:  # too few places to share among threads
 
         def part(start: int, stop: int) -> FloatArray:
             sums = np.zeros(len(places))
-            _add_rows(rows[start:stop], tiles, squared, sums)
+            _add_rows(rows, index[start:stop], tiles, squared, sums)
             return sums
 
         parts = map_blocks(part, len(rows), block_rows(len(places) * places.cost))
         return sum(parts[1:], parts[0])
     total = np.zeros(len(places))
     map_blocks(
-        lambda start, stop: _add_rows(rows, tiles[start // TILE :], squared, total[start:stop]),
+        lambda start, stop: _add_rows(
+            rows, index, tiles[start // TILE :], squared, total[start:stop]
+        ),
         len(places),
         block_rows(len(rows) * places.cost, TILE),
     )
@@ -48,20 +53,22 @@ def potentials_at(places: Points, rows: FloatArray, squared: bool = True) -> Flo
 
 @kernel(fastmath=REORDER)
 def _add_stripe(
-    rows: FloatArray, tiles: FloatArray, first: int, step: int, sums: FloatArray
+    rows: FloatArray, index: IntArray, tiles: FloatArray, first: int, step: int, sums: FloatArray
 ) -> None:
     """Add the terms between every `step`-th tile and the rows up to its end, to both sides."""
-    squares, across = tile_buffer(), tile_buffer()
+    squares, across = block_buffer(), tile_buffer()
     for t in range(first, len(tiles), step):
         tile, start = tiles[t], t * TILE
         count = min(TILE, len(rows) - start)
         for j in range(count):
             across[j] = 0.0
         for i in range(start + count):
-            tile_squares(rows[i], tile, count, squares)
+            r = i % BLOCK
+            if r == 0:
+                block_squares(rows, index[i:], tile, count, squares)
             total = 0.0
             for j in range(count):
-                term = fast_exp(-squares[j])
+                term = fast_exp(-squares[r, j])
                 across[j] += term
                 total += term
             if i < start:
@@ -71,14 +78,18 @@ def _add_stripe(
 
 
 @kernel(fastmath={"contract"})
-def _add_rows(rows: FloatArray, tiles: FloatArray, squared: bool, sums: FloatArray) -> None:
-    exponents = tile_buffer()
+def _add_rows(
+    rows: FloatArray, index: IntArray, tiles: FloatArray, squared: bool, sums: FloatArray
+) -> None:
+    exponents = block_buffer()
     for start in range(0, len(sums), TILE):
         tile, count, across = tiles[start // TILE], min(TILE, len(sums) - start), sums[start:]
-        for i in range(len(rows)):
-            tile_squares(rows[i], tile, count, exponents)
+        for i in range(len(index)):
+            r = i % BLOCK
+            if r == 0:
+                block_squares(rows, index[i:], tile, count, exponents)
             if not squared:
                 for j in range(count):
-                    exponents[j] = math.sqrt(exponents[j])
+                    exponents[r, j] = math.sqrt(exponents[r, j])
             for j in range(count):
-                across[j] += fast_exp(-exponents[j])
+                across[j] += fast_exp(-exponents[r, j])
