@@ -22,6 +22,9 @@ _HOMES = {
     "rulepeak.distances": ["pairwise_distances"],
     "rulepeak.validation": ["Partition", "validate"],
     "rulepeak.workflows.export": ["export"],
+    "rulepeak.workflows.cluster": ["cluster"],
+    "rulepeak.workflows.compare": ["compare"],
+    "rulepeak.workflows.validate": ["validate_labels"],
     "rulepeak.workflows.fit": ["fit"],
 }
 

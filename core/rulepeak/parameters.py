@@ -90,6 +90,13 @@ class Parameter:
         limits = " and ".join(f"{word} {bound:g}" for word, bound in self.bounds.items())
         return " or ".join(dict.fromkeys(_words(part, limits) for part in _parts(self.annotation)))
 
+    @property
+    def default_text(self) -> str:
+        """The default, as `--set` would take it."""
+        if self.default is None or isinstance(self.default, bool):
+            return str(self.default).lower()
+        return "(required)" if self.default is inspect.Parameter.empty else str(self.default)
+
     def allows(self, value: object) -> bool:
         return self._matches(value, self.annotation)
 
@@ -180,7 +187,7 @@ def declared_parameters(cls: type) -> Mapping[str, Parameter]:
                 field.metadata.get("help", ""),
                 field.metadata.get("bounds", {}),
             )
-            for field in attrs.fields(cls)
+            for field in sorted(attrs.fields(cls), key=lambda field: bool(field.kw_only))
         }
     return {
         name: Parameter(name, argument.default)

@@ -1,7 +1,8 @@
 """Finds plugins through the `rulepeak` entry points. A bad plugin costs only itself."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import entry_points
 from pkgutil import resolve_name
@@ -11,8 +12,8 @@ import attrs
 import pluggy
 
 from rulepeak import hooks
-from rulepeak.errors import PluginError, suggest
-from rulepeak.parameters import find_parameter
+from rulepeak.errors import PluginError, RulepeakError, suggest
+from rulepeak.parameters import Parameter, declared_parameters, find_parameter
 from rulepeak.specs import (
     PLUGIN_API,
     ClustererSpec,
@@ -55,6 +56,36 @@ class Plugin(Generic[S]):
         except (Exception, SystemExit) as error:
             raise PluginError(f"Plugin {self.full_name} failed to load: {_cause(error)}") from error
 
+    def parameters(self) -> list[Parameter]:
+        """Its parameters, with the defaults that the spec gives them."""
+        target, defaults = self.load(), self.spec.defaults
+        declared = declared_parameters(target).values() if isinstance(target, type) else ()
+        return [attrs.evolve(p, default=defaults.get(p.name, p.default)) for p in declared]
+
+    def facts(self) -> dict[str, str]:
+        """What the spec says, for a reader."""
+        facts = {
+            "kind": self.spec.kind,
+            "from": f"{self.distribution} {self.version}".strip(),
+            "summary": self.spec.summary,
+            "paper": self.spec.paper,
+        }
+        for name in ("abilities", "needs", "extensions"):
+            facts[name] = ", ".join(getattr(self.spec, name, ()))
+        if isinstance(self.spec, ValidatorSpec):
+            facts["best"] = "highest" if self.spec.higher_is_better else "lowest"
+        return {name: fact for name, fact in facts.items() if fact}
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Turn whatever the plugin's code raises in this block into an error that names it."""
+        try:
+            yield
+        except RulepeakError:
+            raise
+        except Exception as error:
+            raise PluginError(f"Plugin {self.full_name} failed: {_cause(error)}") from error
+
     def create(self, **parameters: Any) -> Any:
         """An instance with these parameters. A plain function is its own instance."""
         target = self.load()
@@ -62,7 +93,8 @@ class Plugin(Generic[S]):
             return target
         for name, value in parameters.items():
             find_parameter(target, name).check(value)
-        return target(**{**self.spec.defaults, **parameters})
+        with self.blamed():
+            return target(**{**self.spec.defaults, **parameters})
 
 
 @attrs.frozen
@@ -123,9 +155,12 @@ class Registry:
                 if not isinstance(specs, Iterable):
                     raise PluginError(f"{hook} must return a list of {spec_type.__name__}.")
                 for spec in specs:
-                    if not isinstance(spec, spec_type):
-                        raise PluginError(f"{hook} returned {spec!r}, not a {spec_type.__name__}.")
-                    self.register(spec, distribution=distribution, version=version)
+                    try:
+                        if not isinstance(spec, spec_type):
+                            raise PluginError(f"{hook} gave {spec!r}, not a {spec_type.__name__}.")
+                        self.register(spec, distribution=distribution, version=version)
+                    except PluginError as error:
+                        self.failures.append(Failure(distribution, str(error)))
 
     def plugins(self, spec_type: type[Found]) -> list[Plugin[Found]]:
         """The plugins of one kind, or with `Spec` all: built-ins first, then by name."""
@@ -138,12 +173,19 @@ class Registry:
         alike = [p for p in self.plugins(type(plugin.spec)) if _comparable(p.spec.name) == name]
         return plugin.full_name if len(alike) > 1 else plugin.spec.name
 
+    def builtin(self, spec_type: type[Spec], name: str) -> str:
+        """What to call a built-in that the user did not choose, whatever else has its name."""
+        return self.name_of(self.find(spec_type, f"rulepeak:{name}"))
+
     def find(self, spec_type: type[Found], name: str) -> Plugin[Found]:
         """The one plugin of this kind that is called `name` or `distribution:name`."""
         plugins = self.plugins(spec_type)
         wanted = _comparable(name)
         matches = [p for p in plugins if wanted in map(_comparable, (p.spec.name, p.full_name))]
         kind = getattr(spec_type, "kind", "plugin")
+        if len({plugin.spec.kind for plugin in matches}) > 1:
+            kinds = " or ".join(sorted({plugin.spec.kind for plugin in matches}))
+            raise PluginError(f"More than one plugin is called {name!r}. Choose --kind {kinds}.")
         if len(matches) > 1:
             choices = " or ".join(plugin.full_name for plugin in matches)
             raise PluginError(f"More than one {kind} is called {name!r}. Choose {choices}.")

@@ -6,6 +6,8 @@ from typing import Any, ClassVar, Literal, get_args
 import attrs
 from attrs import validators
 
+from rulepeak.limits import require_memory
+
 #: Raised when a protocol gains something that plugins may rely on.
 PLUGIN_API = 1
 
@@ -47,7 +49,8 @@ class Spec:
 class ClustererSpec(Spec):
     """`abilities` lists what the clusterer offers beyond `fit` and `labels_`.
 
-    `gaps` and `categories` mean that it takes missing values and nominal columns as they are.
+    `gaps` means that it takes NaN; `categories`, that a `BaseClusterer` takes nominal columns
+    as they are.
     """
 
     kind = "clusterer"
@@ -55,6 +58,13 @@ class ClustererSpec(Spec):
     abilities: tuple[Ability, ...] = attrs.field(
         default=(), kw_only=True, validator=_each_of(Ability)
     )
+    #: How many n x n matrices it allocates without a check of its own.
+    matrices: int = attrs.field(default=0, kw_only=True, validator=validators.ge(0))
+
+    def require_memory(self, rows: int) -> None:
+        """Refuse a table whose matrices would not fit."""
+        way_out = "Use a sample of the rows, or kmeans, birch or dbscan, which scale."
+        require_memory(8 * self.matrices * rows**2, f"{self.name} on {rows:,} rows", way_out)
 
 
 @attrs.frozen
@@ -85,3 +95,10 @@ class LearnerSpec(Spec):
     kind = "learner"
 
     task: Literal["classification", "regression"] = attrs.field(kw_only=True)
+
+
+#: The type of spec for each kind; None stands for any kind.
+SPEC_TYPES: Mapping[str | None, type[Spec]] = {None: Spec} | {
+    spec_type.kind: spec_type
+    for spec_type in (ClustererSpec, ValidatorSpec, ExporterSpec, LearnerSpec)
+}

@@ -1,0 +1,160 @@
+"""Cluster a table with one algorithm, choosing whatever the user left open."""
+
+import math
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from rulepeak.arrays import Data, FloatArray, IntArray
+from rulepeak.errors import DataError
+from rulepeak.parameters import find_parameter, parse_settings, split_settings
+from rulepeak.progress import track
+from rulepeak.registry import Registry, default_registry
+from rulepeak.specs import ClustererSpec, ValidatorSpec
+from rulepeak.tables import Schema, Table, with_identifiers
+from rulepeak.tables.writing import Columns
+from rulepeak.workflows.preparation import AutoMetric, AutoScale, Preparation, Source, prepare
+from rulepeak.workflows.trials import (
+    Candidate,
+    Index,
+    Run,
+    Trial,
+    k_values,
+    merit,
+    run,
+    sampling_notes,
+)
+
+#: Above this many rows, the default for a mixed table is CLARA, which needs no matrix.
+PAM_ROWS = 5_000
+
+
+@attrs.frozen(eq=False)
+class ClusterResult:
+    source: Source
+    #: The rows and columns that were clustered, and their distance.
+    prepared: Preparation
+    #: The chosen trial, with its fitted clusterer and the labels of the prepared rows.
+    best: Run
+    #: One for each k that was tried, in that order.
+    trials: tuple[Trial, ...]
+    #: The name of the index that chose among them.
+    index: str
+    #: What was chosen, as sentences for the user.
+    notes: tuple[str, ...]
+
+    @property
+    def clusterer(self) -> Any:
+        return self.best.clusterer
+
+    @property
+    def labels(self) -> IntArray:
+        """The cluster of every input row, in order; -1 for none."""
+        labels = np.full(len(self.source.table), -1)
+        labels[self.source.used] = self.best.labels
+        return labels
+
+    @property
+    def memberships(self) -> FloatArray | None:
+        """Every input row's degree in each cluster, where the method has them."""
+        if (found := self.best.memberships) is None:
+            return None
+        memberships = np.full((len(self.source.table), found.shape[1]), np.nan)
+        memberships[self.source.used] = found
+        return memberships
+
+    def columns(self) -> Columns:
+        """What `labels.csv` holds: the IDs, `cluster`, and any memberships."""
+        degrees = () if self.memberships is None else self.memberships.T
+        columns = {f"membership_{number}": column for number, column in enumerate(degrees)}
+        return with_identifiers(self.source.table, {"cluster": self.labels, **columns})
+
+
+def cluster(
+    data: Data,
+    algorithm: str | None = None,
+    n_clusters: int | Iterable[int] | None = None,
+    *,
+    index: str | None = None,
+    metric: AutoMetric = "auto",
+    scale: AutoScale = "auto",
+    truth: str | None = None,
+    schema: Schema | str | Path | None = None,
+    settings: Iterable[str] = (),
+    registry: Registry | None = None,
+    **parameters: Any,
+) -> ClusterResult:
+    """Cluster an array, frame or table. Among several `n_clusters`, the best by `index` wins.
+
+    That is the silhouette by default. `parameters` go to the algorithm, and so do `settings`,
+    which are `name=value` texts. `truth` names a column of known classes, which is then no input.
+    """
+    registry = registry or default_registry()
+    source, table = Source.of(data, schema, truth)
+    notes, settings = list(source.notes), list(settings)
+    if algorithm is None:
+        wanted = split_settings(settings).get("metric", metric)
+        algorithm = registry.builtin(ClustererSpec, _default_algorithm(table, wanted))
+        notes.append(f"Chose the algorithm {algorithm}.")
+    plugin = registry.find(ClustererSpec, algorithm)
+    for name, value in parameters.items():
+        find_parameter(plugin.load(), name).check(value)
+    candidate = Candidate(algorithm, plugin, parameters | parse_settings(plugin.load(), settings))
+    prepared = _prepare_for(candidate, table, metric, scale)
+    index = index or registry.builtin(ValidatorSpec, "silhouette")
+    names = [index, registry.builtin(ValidatorSpec, "adjusted_rand")] if truth else [index]
+    indices = {name: registry.find(ValidatorSpec, name) for name in names}
+    notes += [*prepared.describe(), *candidate.caveats(prepared)]
+    candidates = [candidate]
+    if n_clusters is not None or candidate.needs_k:
+        candidates = [candidate.with_k(k) for k in k_values(n_clusters, prepared)]
+    best, trials = _sweep(candidates, prepared, indices, source)
+    notes += [*getattr(best.clusterer, "notes_", ()), *sampling_notes(prepared, indices)]
+    if len(trials) > 1:
+        notes.append(f"Chose k = {best.trial.candidate.k}, which has the best {index}.")
+    return ClusterResult(source, prepared, best, trials, index, tuple(notes + best.trial.remarks))
+
+
+def _default_algorithm(table: Table, metric: Any) -> str:
+    """k-means where means make sense, and otherwise medoids."""
+    if prepare(table, metric).metric == "euclidean":
+        return "kmeans"
+    return "pam" if len(table) <= PAM_ROWS else "clara"
+
+
+def _prepare_for(
+    candidate: Candidate, table: Table, metric: AutoMetric, scale: AutoScale
+) -> Preparation:
+    """The table, measured for the index as the algorithm itself measures it."""
+    own = candidate.parameters if candidate.reads_tables else {}
+    if scale == "auto" and candidate.reads_tables and candidate.default("scale") != "none":
+        scale = candidate.default("scale")
+    if metric == "auto" and candidate.needs_vectors:
+        metric = "euclidean"
+    if not candidate.takes_metric:
+        return prepare(table, metric, own.get("scale", scale))
+    metric, scale = own.get("metric", metric), own.get("scale", scale)
+    return prepare(table, metric, scale, own.get("weights"), own.get("p", 2.0))
+
+
+def _sweep(
+    candidates: list[Candidate], prepared: Preparation, indices: dict[str, Index], source: Source
+) -> tuple[Run, tuple[Trial, ...]]:
+    name, index = next(iter(indices.items()))
+    best, trials = None, []
+    for candidate in track(candidates, "Clustering", len(candidates)):
+        latest = run(candidate, prepared, indices, source.truth, earlier=best)
+        trials.append(latest.trial)
+        if not latest.trial.error and (
+            best is None or merit(latest.trial, name, index) > merit(best.trial, name, index)
+        ):
+            best = latest
+    if best is None:
+        assert trials[0].error is not None
+        raise trials[0].error
+    if sum(not trial.error for trial in trials) > 1 and math.isnan(best.trial.scores[name]):
+        raise DataError(f"{name} cannot choose k. {best.trial.reasons.get(name, '')}")
+    return best, tuple(trials)

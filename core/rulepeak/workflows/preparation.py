@@ -1,0 +1,181 @@
+"""One table, made ready for any clusterer, with one distance by which all are judged."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, Self
+
+import attrs
+import numpy as np
+
+from rulepeak.arrays import BoolArray, Data, FloatArray, IntArray
+from rulepeak.distances.metrics import MetricName
+from rulepeak.distances.points import Points
+from rulepeak.distances.space import Space
+from rulepeak.errors import DataError
+from rulepeak.tables import Cells, Level, Schema, Table, as_table
+from rulepeak.tables.encoding import encode, learn_inputs
+from rulepeak.tables.scaling import Scale
+
+AutoMetric = MetricName | Literal["auto"]
+AutoScale = Scale | Literal["auto"]
+
+_SCALINGS = {
+    "none": "Columns are not scaled.",
+    "minmax": "Each column is scaled to run from 0 to 1.",
+    "zscore": "Each column is scaled to mean 0 and standard deviation 1.",
+    "mad": "Each column is scaled to mean 0 and mean absolute deviation 1.",
+}
+_TAKES_GAPS = ("gower", "matching")
+
+
+@attrs.frozen(eq=False, slots=False)
+class Preparation:
+    """The input columns of the rows that have any value, and how they are measured."""
+
+    table: Table
+    metric: MetricName
+    scale: Scale
+    #: Further arguments of the metric: `weights` and `p`.
+    weights: Sequence[float] | None = None
+    p: float = 2.0
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        return any(np.isnan(self.table.values(column)).any() for column in self.table.inputs)
+
+    @property
+    def has_categories(self) -> bool:
+        return any(column.has_levels for column in self.table.inputs)
+
+    @cached_property
+    def filled(self) -> Table:
+        """The table with each gap filled by its column's median or commonest level."""
+        if not self.has_gaps:
+            return self.table
+        inputs = learn_inputs(self.table)
+        # The cells become labels, which must not be read as other levels' spellings.
+        columns = tuple(
+            attrs.evolve(i.column, levels=tuple(map(Level, i.column.labels)), missing=())
+            for i in inputs
+        )
+        cells = {
+            column.name: Cells(values, column.labels or None)
+            for column, values in zip(columns, encode(inputs, self.table).values.T, strict=True)
+        }
+        return Table(Schema(columns), cells)
+
+    @property
+    def measured(self) -> Table:
+        """The table as the metric reads it: with its gaps, if the metric takes them."""
+        return self.table if self.metric in _TAKES_GAPS else self.filled
+
+    @cached_property
+    def points(self) -> Points:
+        """The rows under the common distance."""
+        options = {"scale": self.scale, "weights": self.weights, "p": self.p}
+        return Space.fit(self.measured, self.metric, **options)[1]  # type: ignore[arg-type]
+
+    def matrix(self, gaps: bool = False) -> FloatArray:
+        """A new array of the scaled rows, nominal columns one-hot, for a plain estimator."""
+        table = self.table if gaps else self.filled
+        return Space.fit(table, scale=self.scale, gaps=gaps)[1].rows.copy()
+
+    def take(self, rows: IntArray) -> Self:
+        table = self.table.take(rows)
+        if self.metric == "precomputed":
+            table = table.select(table.schema.columns[row].name for row in rows)
+        return attrs.evolve(self, table=table)
+
+    def shuffled(self, random: np.random.Generator) -> Self:
+        """The same columns, each in an order of its own, so that no two are related."""
+        cells = {
+            name: Cells(random.permutation(stored.values), stored.spellings)
+            for name, stored in self.table.cells.items()
+        }
+        return attrs.evolve(self, table=attrs.evolve(self.table, cells=cells))
+
+    def describe(self) -> list[str]:
+        """How the rows are measured, as sentences for the user."""
+        if self.metric == "gower":
+            return ["Rows are compared by Gower distance, which takes categories and gaps."]
+        notes = [f"Rows are compared by {self.metric} distance."]
+        if self.metric not in ("matching", "jaccard", "precomputed"):
+            notes.append(_SCALINGS[self.scale])
+            if any(column.kind == "nominal" for column in self.table.inputs):
+                notes.append("Each level of a nominal column becomes a column of 0 and 1.")
+        if self.has_gaps and self.metric not in _TAKES_GAPS:
+            notes.append("Gaps are filled with the median or commonest level.")
+        return [" ".join(notes)]
+
+
+@attrs.frozen(eq=False)
+class Source:
+    """The table as it was given, and the part of it that can be clustered."""
+
+    table: Table
+    #: Which rows have a value in any input column.
+    used: BoolArray
+    #: The known class of each used row, as text, if a column holds them.
+    truth: list[str] | None
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls, data: Data, schema: Schema | str | Path | None, truth: str | None, *aside: str
+    ) -> tuple[Self, Table]:
+        """The source, and its used rows and input columns. `truth` and `aside` are no inputs."""
+        table = as_table(data, schema)
+        left_out = {table.column(name).name for name in (truth, *aside) if name}
+        present = {
+            column.name: ~np.isnan(table.values(column))
+            for column in table.inputs
+            if column.name not in left_out
+        }
+        if not (names := [name for name, known in present.items() if known.any()]):
+            raise DataError("The table has no column of numbers or categories to cluster by.")
+        used: BoolArray = np.logical_or.reduce([present[name] for name in names])
+        notes = []
+        target = table.schema.get(table.schema.target or "")
+        if target and target.name not in left_out:
+            notes.append(f"The schema's target, {target.name}, is not an input.")
+        if not used.all():
+            notes.append(f"Rows with no value at all are in no cluster (-1): {(~used).sum():,}.")
+        rows = table if used.all() else table.take(used)
+        classes = class_names(rows, truth) if truth else None
+        return cls(table, used, classes, tuple(notes)), rows.select(names)
+
+
+def class_names(table: Table, name: str) -> list[str]:
+    """A column of labels, with one spelling for each, and "" for a gap."""
+    column = table.column(name)
+    if not (column.has_levels or column.is_numeric):
+        return table.text(name)
+    spellings, positions = Cells(table.values(column), column.labels or None).distinct()
+    return list(np.array([*spellings, ""], dtype=object)[positions])
+
+
+def prepare(
+    table: Table,
+    metric: AutoMetric = "auto",
+    scale: AutoScale = "auto",
+    weights: Sequence[float] | None = None,
+    p: float = 2.0,
+) -> Preparation:
+    """Choose the distance and scaling that are left open: Gower for categories and gaps."""
+    plain = Preparation(table, "euclidean", "none", weights, p)
+    if scale == "auto":
+        # A z-score would let a rare level outweigh every other column.
+        scale = "minmax" if plain.has_categories else "zscore"
+    if metric != "auto":
+        return attrs.evolve(plain, metric=metric, scale=scale)
+    if not (plain.has_categories or plain.has_gaps or weights is not None):
+        return attrs.evolve(plain, scale=scale)
+    gower = attrs.evolve(plain, metric="gower", scale=scale)
+    try:
+        _ = gower.points
+    except DataError:  # some pair of rows has no column in common
+        if not plain.has_gaps:
+            raise
+        return attrs.evolve(plain, scale=scale)
+    return gower

@@ -1,0 +1,79 @@
+"""Whether clusters survive resampling, and whether shuffled columns cluster as well."""
+
+import math
+
+import attrs
+import numpy as np
+from sklearn.metrics import adjusted_rand_score
+
+from rulepeak.arrays import IntArray
+from rulepeak.errors import RulepeakError
+from rulepeak.validation import Partition, silhouettes
+from rulepeak.workflows.preparation import Preparation
+from rulepeak.workflows.trials import Candidate
+
+_RESAMPLED_SHARE = 0.8
+_SHUFFLES = 9
+_STRUCTURE_ROWS = 2_000
+#: The candidate was picked for its score on these very rows, so it must win by a margin.
+_MARGIN_SD, _MARGIN = 3.0, 0.02
+
+
+def stability(candidate: Candidate, prepared: Preparation, labels: IntArray, times: int) -> float:
+    """The mean adjusted Rand index between `labels` and the clusters of 80% of the rows."""
+    random, n, agreements = np.random.default_rng(0), len(labels), []
+    for _ in range(times):
+        rows = np.sort(random.choice(n, math.ceil(_RESAMPLED_SHARE * n), replace=False))
+        try:
+            agreements.append(
+                adjusted_rand_score(labels[rows], candidate.fit(prepared.take(rows))[1])
+            )
+        except RulepeakError:  # such as too few distinct rows for k
+            continue
+    return float(np.mean(agreements)) if agreements else math.nan
+
+
+@attrs.frozen
+class Structure:
+    """One candidate's silhouette on the table, and on copies with each column shuffled."""
+
+    observed: float
+    shuffled: tuple[float, ...]
+
+    @property
+    def found(self) -> bool:
+        margin = max(_MARGIN, _MARGIN_SD * float(np.std(self.shuffled, ddof=1)))
+        return self.observed > max(*self.shuffled, float(np.mean(self.shuffled)) + margin)
+
+    def __str__(self) -> str:
+        figures = (
+            f"silhouette {self.observed:.2f}, against {min(self.shuffled):.2f} to "
+            f"{max(self.shuffled):.2f}"
+        )
+        if self.found:
+            return f"The table has more structure than shuffled columns have ({figures})."
+        return (
+            f"The table has no more structure than shuffled columns have ({figures}). "
+            "These clusters are arbitrary, or lie within single columns."
+        )
+
+
+def structure(candidate: Candidate, prepared: Preparation) -> Structure | None:
+    """Test the candidate against shuffled columns. None where shuffling can show nothing."""
+    if len(prepared.table.inputs) < 2 or prepared.metric == "precomputed":
+        return None
+    random, n = np.random.default_rng(0), len(prepared.table)
+    if n > _STRUCTURE_ROWS:
+        prepared = prepared.take(np.sort(random.choice(n, _STRUCTURE_ROWS, replace=False)))
+    if (observed := _silhouette(candidate, prepared)) is None:
+        return None
+    shuffled = (_silhouette(candidate, prepared.shuffled(random)) for _ in range(_SHUFFLES))
+    return Structure(observed, tuple(value or 0.0 for value in shuffled))
+
+
+def _silhouette(candidate: Candidate, prepared: Preparation) -> float | None:
+    try:
+        widths = silhouettes(Partition(candidate.fit(prepared)[1], points=prepared.points))
+    except RulepeakError:
+        return None
+    return float(np.nan_to_num(widths).mean())  # noise counts as 0, so dropping rows gains nothing
