@@ -1,0 +1,66 @@
+"""The checks of the RuleExporter protocol."""
+
+import contextlib
+import pickle
+import tempfile
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from rulepeak.errors import ExportError
+from rulepeak.registry import Plugin
+from rulepeak.specs import ExporterSpec
+from rulepeak.testing.checks import Fault, check, require
+from rulepeak.testing.samples import samples
+
+Subject: TypeAlias = Plugin[ExporterSpec]
+
+
+def _rendered(exporter: Any) -> dict[str, str]:
+    """The text for each kind of rule base that it takes."""
+    texts = {}
+    for kind, model in samples().items():
+        try:
+            texts[kind] = exporter.render(model)
+        except ExportError as error:
+            require(str(error), f"It refuses the {kind} sample without a reason.")
+        except Exception as error:
+            raise Fault(f"The {kind} sample raises {type(error).__name__}: {error}") from error
+    return texts
+
+
+@check("Return text, or raise rulepeak.errors.ExportError for what the format cannot express.")
+def renders_or_refuses(plugin: Subject) -> None:
+    texts = _rendered(plugin.create())
+    require(texts, "It refuses every kind of rule base.")
+    for kind, text in texts.items():
+        require(isinstance(text, str) and text, f"The {kind} sample gives {text!r:.40}.")
+
+
+@check("Write rule_base.fingerprint into the text, so that it can be matched to the review.")
+def fingerprint(plugin: Subject) -> None:
+    for kind, text in _rendered(plugin.create()).items():
+        require(samples()[kind].fingerprint in text, f"The {kind} sample's text lacks it.")
+
+
+@check("Leave out the time and anything random, and keep no state between calls.")
+def repeatability(plugin: Subject) -> None:
+    exporter = plugin.create()
+    require(_rendered(exporter) == _rendered(exporter), "Two renderings differ.")
+
+
+@check("Only return the text: the caller writes it.")
+def writes_no_file(plugin: Subject) -> None:
+    exporter = plugin.create()
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        _rendered(exporter)
+        written = [path.name for path in Path().iterdir()]
+    require(not written, f"It wrote {', '.join(written)}.")
+
+
+@check("Keep only its options on the instance: no lambda, lock or open file.")
+def pickling(plugin: Subject) -> None:
+    restored = pickle.loads(pickle.dumps(plugin.create()))
+    require(_rendered(restored).keys() == _rendered(plugin.create()).keys(), "A pickle differs.")
+
+
+CHECKS = (renders_or_refuses, fingerprint, repeatability, writes_no_file, pickling)
