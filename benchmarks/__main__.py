@@ -1,4 +1,4 @@
-"""Run the benchmarks and print a line for each."""
+"""Run the benchmarks, print their rows, and on request write them into the performance page."""
 
 import os
 
@@ -6,28 +6,38 @@ import os
 os.environ.pop("OPENBLAS_CORETYPE", None)
 os.environ.pop("OPENBLAS_L2_SIZE", None)
 
+import subprocess
+import sys
 from importlib import import_module
+from pkgutil import iter_modules
 
 import click
 
+from benchmarks import suites, table
 from benchmarks.harness import run
+
+SUITES = [module.name for module in iter_modules(suites.__path__) if module.name[0] != "_"]
 
 
 @click.command()
-@click.argument("suite")
+@click.argument("names", nargs=-1, type=click.Choice(SUITES), metavar="[SUITE]...")
 @click.option("-k", "keyword", default="", help="Only the cases whose work holds this text.")
-def main(suite: str, keyword: str) -> None:
-    for case in import_module(f"benchmarks.suites.{suite}").CASES:
+@click.option("--write", is_flag=True, help="Update docs/performance.md.")
+def main(names: tuple[str, ...], keyword: str, write: bool) -> None:
+    """Run the named suites, or all of them. The machine should be idle."""
+    if len(names) != 1:
+        # A process for each suite keeps one peer's threads and memory away from the next.
+        command = [sys.executable, "-m", "benchmarks", "-k", keyword, *["--write"] * write]
+        statuses = [subprocess.call([*command, name]) for name in names or SUITES]
+        sys.exit(max(statuses, key=abs))
+    (name,) = names
+    cases = import_module(f"{suites.__name__}.{name}").CASES
+    for case in cases:
         if keyword.lower() in case.work.lower():
-            timing = run(case.prepare())
-            versus = (
-                f", peer {timing.peer:.4g} s, {timing.peer / timing.ours:.2f}x"
-                if timing.peer
-                else ""
-            )
-            fair = "" if timing.fair else "UNFAIR: "
-            figures = f"{timing.ours:.4g} s{versus} (target {case.target})"
-            print(f"{case.work}: {figures} {fair}{timing.quality}", flush=True)
+            row = table.row(case, run(case.prepare()))
+            print(row, flush=True)
+            if write:
+                table.write(name, [case.work for case in cases], [row])
 
 
 if __name__ == "__main__":

@@ -4,11 +4,14 @@ A suite is a module of `benchmarks.suites` whose `CASES` lists its `Case`s.
 """
 
 import statistics
+import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import attrs
+import psutil
 
 
 @attrs.frozen
@@ -34,15 +37,26 @@ class Case:
     package: str = ""
     #: The least ratio of the peer's time to ours that the project aims for.
     target: float | None = None
+    #: The most seconds, and the most megabytes, that the project aims for.
+    seconds: float | None = None
+    megabytes: float | None = None
 
 
 @attrs.frozen
 class Timing:
+    """Median seconds, and the ratio of the peer's time to ours in each round."""
+
     ours: float
     peer: float | None
     ratios: list[float]
     fair: bool
     quality: str
+    #: How far our job raised the resident memory of this process and its children.
+    megabytes: float
+
+
+#: Beside a job that takes this many seconds, warming up is negligible.
+_LONG = 4.0
 
 
 def _timed(job: Callable[[], Any]) -> tuple[float, Any]:
@@ -51,23 +65,47 @@ def _timed(job: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - start, result
 
 
-def run(race: Race, seconds: float = 2.0) -> Timing:
-    """Time both sides in turn, warm, for about `seconds` and at least twice."""
-    sides = [race.ours] if race.peer is None else [race.ours, race.peer]
-    first = [_timed(side) for side in sides]
-    results = [result for _, result in first] + [None]
-    fair, quality = race.quality(*results[:2]) if race.quality else (True, "")
-    # Beside a peer that takes this long, its own warming up is negligible.
-    slow_peer = len(first) == 2 and first[1][0] > 5
-    del results[:]
-    peer_time, first = first[-1][0], []
-    rounds: list[list[float]] = []
-    while len(rounds) < 2 or (sum(map(sum, rounds)) < seconds and len(rounds) < 25):
-        if slow_peer:
-            rounds.append([_timed(race.ours)[0], peer_time])
-        else:
-            rounds.append([_timed(side)[0] for side in sides])
-    medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
-    if race.peer is None:
-        return Timing(medians[0], None, [], fair, quality)
-    return Timing(medians[0], medians[1], [peer / ours for ours, peer in rounds], fair, quality)
+def _resident() -> int:
+    total = 0
+    for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
+        with suppress(psutil.Error):  # it has just ended
+            total += process.memory_info().rss
+    return total
+
+
+def _watched(job: Callable[[], Any]) -> tuple[float, Any, float]:
+    """The job's seconds, its result, and its peak memory in megabytes."""
+    readings, done = [_resident()], threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.005):
+            readings.append(_resident())
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        seconds, result = _timed(job)
+    finally:
+        done.set()
+        watcher.join()
+    return seconds, result, (max(*readings, _resident()) - readings[0]) / 1e6
+
+
+def run(race: Race, seconds: float = 1.0) -> Timing:
+    """Time both sides in turn, warm, for about `seconds`."""
+    first, result, megabytes = _watched(race.ours)
+    if first < _LONG:  # the first call also loads libraries and kernels
+        del result
+        first, result, megabytes = _watched(race.ours)
+    peer_first, peer_result = _timed(race.peer) if race.peer else (0.0, None)
+    fair, quality = race.quality(result, peer_result) if race.quality else (True, "")
+    del result, peer_result
+    ours, theirs = [], []
+    start, least = time.perf_counter(), 1 if first > _LONG else 3
+    while len(ours) < least or (time.perf_counter() - start < seconds and len(ours) < 25):
+        ours.append(_timed(race.ours)[0])
+        if race.peer:
+            theirs.append(peer_first if peer_first > _LONG else _timed(race.peer)[0])
+    ratios = [peer / own for own, peer in zip(ours, theirs, strict=False)]
+    peer = statistics.median(theirs) if theirs else None
+    return Timing(statistics.median(ours), peer, ratios, fair, quality, megabytes)
