@@ -5,12 +5,20 @@ from rulepeak.errors import LimitError
 MAX_COLUMNS = 50_000
 MAX_LEVELS = 1_000
 MAX_CLASSES = 100
-MAX_CELL_LENGTH = 131_072
+MAX_CELL_BYTES = 128 * 2**10
+MAX_LINE_BYTES = 16 * 2**20
+#: Of a text file that is read whole. `predict` streams, and has no such limit.
+MAX_TEXT_BYTES = 15 * 2**30
+MAX_WORKBOOK_BYTES = 2**30
+#: From a sheet's first cell to its farthest row and column.
+MAX_SHEET_CELLS = 100_000_000
 MAX_MODEL_BYTES = 64 * 2**20
 MAX_SCHEMA_BYTES = 8 * 2**20
 
 #: The share of the available memory that one matrix may take.
 MEMORY_SHARE = 0.8
+
+FEWER_ROWS = "Use a sample of the rows."
 
 
 def require_at_most(count: int, limit: int, what: str, way_out: str = "") -> None:

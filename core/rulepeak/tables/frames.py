@@ -3,17 +3,19 @@
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from rulepeak.arrays import Data, FloatArray
+from rulepeak.arrays import Data
 from rulepeak.errors import DataError, RulepeakWarning, suggest
-from rulepeak.tables.guess import LEFT_OUT, describe
+from rulepeak.tables.guess import describe, left_out_note
 from rulepeak.tables.schema import Column, Schema
-from rulepeak.tables.spelling import fold, spell
-from rulepeak.tables.table import Cells, Table
+from rulepeak.tables.series import number_cells, pandas_cells, polars_cells, text_cells
+from rulepeak.tables.spelling import fold, tidy
+from rulepeak.tables.table import Cells, Table, require_distinct_names
+
+__all__ = ["as_table", "is_frame", "scoring_table", "text_cells"]
 
 
 def is_frame(data: Data) -> bool:
@@ -30,9 +32,8 @@ def as_table(data: Data, schema: Schema | str | Path | None = None) -> Table:
     schema = Schema.load(schema)
     if is_frame(data):
         table = describe(_frame_cells(data), schema)
-        for note in table.notes:
-            if note.startswith(LEFT_OUT):  # an estimator's user never sees the table
-                warnings.warn(note, RulepeakWarning, stacklevel=2)
+        if table.left_out:  # an estimator's user never sees the table
+            warnings.warn(left_out_note(table.left_out), RulepeakWarning, stacklevel=2)
         return table
     cells = _array_cells(data)
     names = [column.name for column in schema.columns if column.name != schema.target]
@@ -50,37 +51,24 @@ def scoring_table(data: Data, columns: Sequence[Column]) -> Table:
         return data
     names = [column.name for column in columns]
     if is_frame(data):
-        found = {fold(name): cells for name, cells in _frame_cells(data, names).items()}
-        cells = [found[fold(name)] for name in names]
+        cells = list(_frame_cells(data, names).values())
     elif len(cells := _array_cells(data)) != len(names):
         raise DataError(f"The array has {len(cells)} columns, and the model takes {len(names)}.")
     return Table(Schema(tuple(columns)), dict(zip(names, cells, strict=True)))
 
 
 def _frame_cells(data: Data, wanted: Sequence[str] | None = None) -> dict[str, Cells]:
-    frame = nw.from_native(data, eager_only=True)
-    series = {fold(str(column.name)): column for column in frame.iter_columns()}
-    if len(series) < len(frame.columns):
-        raise DataError("Two columns have the same name, but for letter case or spaces.")
+    """The `wanted` columns in that order, or all."""
+    pandas = nw.dependencies.is_pandas_dataframe(data)
+    frame = data if pandas else nw.from_native(data, eager_only=True).to_polars()
+    names = [tidy(str(name)) for name in frame.columns]
+    require_distinct_names(dict(enumerate(names)))
+    found = {fold(name): (name, key) for name, key in zip(names, frame.columns, strict=True)}
     for name in wanted or ():
-        if fold(name) not in series:
-            hint = suggest(name, map(str, frame.columns))
-            raise DataError(f"The table has no column {name!r}. {hint}")
-    chosen = series.values() if wanted is None else (series[fold(name)] for name in wanted)
-    return {str(column.name): _series_cells(column) for column in chosen}
-
-
-def _series_cells(series: nw.Series[Any]) -> Cells:
-    if series.dtype.is_numeric():
-        return _number_cells(series.cast(nw.Float64).to_numpy(), str(series.name))
-    values = np.where(series.is_null().to_numpy(), np.array(None), series.to_numpy()).tolist()
-    if series.dtype.is_temporal():
-        return text_cells(series.cast(nw.String).to_list())
-    if series.dtype in (nw.Categorical, nw.Enum) and nw.is_ordered_categorical(series):
-        order = [spell(level) for level in series.cat.get_categories().to_list()]
-        codes = {spelling: float(code) for code, spelling in enumerate(order)}
-        return Cells(np.array([codes.get(spell(v), np.nan) for v in values]), order, ordered=True)
-    return text_cells(values)
+        if fold(name) not in found:
+            raise DataError(f"The table has no column {name!r}. {suggest(name, names)}")
+    chosen = found.values() if wanted is None else (found[fold(name)] for name in wanted)
+    return {name: (pandas_cells if pandas else polars_cells)(frame[key]) for name, key in chosen}
 
 
 def _array_cells(data: Data) -> list[Cells]:
@@ -88,19 +76,5 @@ def _array_cells(data: Data) -> list[Cells]:
     if array.ndim != 2:
         raise DataError(f"Expected a table of rows and columns, not shape {array.shape}.")
     if array.dtype.kind in "biuf":
-        return [_number_cells(column, f"x{j}") for j, column in enumerate(array.T)]
+        return [number_cells(column, f"x{j}") for j, column in enumerate(array.T)]
     return [text_cells(column) for column in array.T.tolist()]
-
-
-def _number_cells(numbers: Any, name: str) -> Cells:
-    values: FloatArray = np.asarray(numbers, dtype=np.float64)
-    if np.isinf(values).any():
-        raise DataError(f"Column {name!r} holds infinity, in row {np.isinf(values).argmax() + 1}.")
-    return Cells(values)
-
-
-def text_cells(values: Sequence[object]) -> Cells:
-    """Values of any type, stored by their spellings."""
-    positions: dict[object, int] = {}
-    coded = [positions.setdefault(value, len(positions)) for value in values]
-    return Cells(np.array(coded, dtype=np.float64), [spell(value) for value in positions])

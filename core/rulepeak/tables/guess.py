@@ -11,20 +11,23 @@ import numpy as np
 from rulepeak import limits
 from rulepeak.arrays import FloatArray, IntArray
 from rulepeak.errors import DataError
-from rulepeak.tables.roles import Role, role_of_codes, role_of_numbers, role_of_words
+from rulepeak.tables.roles import FEW, Role, role_of_codes, role_of_numbers, role_of_words
 from rulepeak.tables.schema import LEVEL_KINDS, NUMERIC_KINDS, Column, Kind, Level, Schema
 from rulepeak.tables.spelling import GAPS, NUMBER_GAPS, YES, fold, level_key, spell, tidy
 from rulepeak.tables.table import UNSEEN, Cells, Table
 
 #: How many distinct spellings show what a text column is.
 _SAMPLE = 2_000
-_BOUND = re.compile(r"[<>≤≥~=]+ ?[-+]?[\d.,]+")
-
-#: How the note starts that names the columns which are no inputs.
-LEFT_OUT = "Not used as inputs"
+#: A number with a bound, a currency or a unit.
+_AMOUNT = re.compile(r"[<>≤≥~=$€£]* ?[-+]?[0-9][0-9.,]*( ?[%$€£₫đ]| [^0-9]{1,12}|[kmcµ]?[gml])?")
 
 
-def describe(cells: Mapping[str, Cells], schema: Schema, lines: IntArray | None = None) -> Table:
+def describe(
+    cells: Mapping[str, Cells],
+    schema: Schema,
+    lines: IntArray | None = None,
+    left_out: Mapping[str, Role] = {},
+) -> Table:
     """A table of these cells, in which every column has a kind and, if it needs them, levels."""
     limits.require_at_most(len(cells), limits.MAX_COLUMNS, "columns")
     schema.require_in(cells)
@@ -53,7 +56,8 @@ def describe(cells: Mapping[str, Cells], schema: Schema, lines: IntArray | None 
         elif column.is_numeric and named[column.name].spellings is not None:
             table.values(column)  # refuses text among the numbers
     guessed = [table.column(column.name) for column in open_ if column.name not in roles]
-    return attrs.evolve(table, notes=tuple(_notes(table, guessed, roles)))
+    roles = {**left_out, **roles}
+    return attrs.evolve(table, notes=tuple(_notes(table, guessed, roles)), left_out=roles)
 
 
 def complete(column: Column, cells: Cells) -> Column:
@@ -88,9 +92,7 @@ def _known_numbers(column: Column, cells: Cells) -> FloatArray:
 
 def _counts(column: Column, cells: Cells) -> Iterator[tuple[str, int]]:
     """Each spelling that occurs and is no gap, and how often it does."""
-    spellings, positions = cells.distinct()
-    counts = np.bincount(positions + 1, minlength=len(spellings) + 1)[1:]
-    for spelling, count in zip(spellings, counts.tolist(), strict=True):
+    for spelling, count in zip(*cells.counts, strict=True):
         key = level_key(spelling)
         if (count or cells.ordered) and key not in GAPS and key not in column.missing_keys:
             yield spelling, count
@@ -107,9 +109,10 @@ def _is_measured(column: Column, cells: Cells) -> bool:
     for spelling, count in islice(_counts(column, cells), _SAMPLE):
         if (key := level_key(spelling)) not in NUMBER_GAPS:
             keys[key] += count
-    figures = sum(n for key, n in keys.items() if isinstance(key, float) or _BOUND.fullmatch(key))
-    has_numbers = any(isinstance(key, float) for key in keys)
-    return has_numbers and 2 * figures > keys.total() and set(keys) != {0, 1}
+    figures = [key for key in keys if isinstance(key, float) or _AMOUNT.fullmatch(key)]
+    # A few spellings such as "<40" or "5 mg", with no plain number beside them, are levels.
+    measured = len(figures) > FEW or any(isinstance(key, float) for key in figures)
+    return measured and 2 * sum(keys[key] for key in figures) > keys.total() and set(keys) != {0, 1}
 
 
 def _levels(column: Column, cells: Cells) -> tuple[Level, ...]:
@@ -121,7 +124,7 @@ def _levels(column: Column, cells: Cells) -> tuple[Level, ...]:
             tidy(spelling) if isinstance(key, str) else spell(key)
         ] += count
         if len(found) > limits.MAX_LEVELS:
-            count = len(cells.distinct()[0])
+            count = len(cells.counts[0])
             limits.require_at_most(count, limits.MAX_LEVELS, f"levels in {column.name!r}")
     keys = list(found)
     if any(isinstance(key, float) for key in keys) and all(
@@ -169,13 +172,17 @@ def _listed(names: Sequence[str], most: int = 30) -> str:
     return ", ".join(names[:most]) + more
 
 
+def left_out_note(roles: Mapping[str, Role]) -> str:
+    reasons = _listed([f"{name} ({role.value})" for name, role in roles.items()])
+    return f"Not used as inputs: {reasons}. To use one, give it a `kind` in a schema."
+
+
 def _notes(table: Table, guessed: Sequence[Column], roles: Mapping[str, Role]) -> Iterator[str]:
     for kind in LEVEL_KINDS + NUMERIC_KINDS:
         if names := [column.name for column in guessed if column.kind == kind]:
             yield f"Guessed to be {kind}: {_listed(names)}."
     if roles:
-        reasons = _listed([f"{name} ({role.value})" for name, role in roles.items()])
-        yield f"{LEFT_OUT}: {reasons}. To use one, give it a `kind` in a schema."
+        yield left_out_note(roles)
     for column in guessed:
         for label in column.labels:
             if fold(label) in NUMBER_GAPS:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from itertools import zip_longest
 
 import attrs
@@ -10,7 +11,7 @@ from rulepeak.errors import DataError
 from rulepeak.tables.spelling import NUMBER_GAPS, fold, tidy
 
 #: How many rows are looked at.
-HEAD_ROWS = 100
+HEAD_ROWS = 40
 
 _FIGURES = re.compile(r"[+\-−]?[.,]?\d[\d.,' ]*(e[+-]?\d+)?")
 
@@ -23,9 +24,9 @@ class Row:
     line: int
     last_line: int
 
-    @property
+    @cached_property
     def filled(self) -> int:
-        return sum(bool(cell.strip()) for cell in self.cells)
+        return sum(map(bool, map(str.strip, self.cells)))
 
 
 @attrs.frozen
@@ -33,27 +34,32 @@ class Header:
     names: list[str]
     #: The data start after this line.
     last_line: int
-    notes: tuple[str, ...] = ()
 
 
-def find_header(rows: Sequence[Row], known: Collection[str], stated: bool | None) -> Header:
+def find_header(
+    rows: Sequence[Row], known: Collection[str], stated: bool | None, notes: list[str]
+) -> Header:
     """The header among these non-empty rows. `known` holds the folded names that are expected."""
     if not rows:
         raise DataError("The table is empty.")
     if stated is False:
         return Header([""] * len(rows[0].cells), 0)
-    matches = [len({fold(cell) for cell in row.cells if cell}.intersection(known)) for row in rows]
-    position = _below_titles(rows)
-    if max(matches) > max(1, matches[position]):
-        position = matches.index(max(matches))
-    header = rows[position]
-    if not stated and matches[position] < 2 and _is_data(header, rows[position + 1 :]):
+
+    def matches(row: Row) -> int:
+        return len(set(map(fold, row.cells)).intersection(known)) if known else 0
+
+    header = rows[_below_titles(rows)]
+    if matches(header) < min(2, len(known)):
+        header = max([header, *(row for row in rows if matches(row) > 1)], key=matches)
+    position = rows.index(header)
+    if not stated and matches(header) < 2 and _is_data(header, rows[position + 1 :]):
         raise DataError(
             f"The first row, on line {header.line}, looks like data rather than column names. "
             "If it is data, pass --no-header; if it does name the columns, pass --header."
         )
-    notes = (f"Skipped what stands above the header on line {header.line}.",) if position else ()
-    return Header([tidy(cell) for cell in header.cells], header.last_line, notes)
+    if position:
+        notes.append(f"Skipped what stands above the header on line {header.line}.")
+    return Header([tidy(cell) for cell in header.cells], header.last_line)
 
 
 def _below_titles(rows: Sequence[Row]) -> int:
@@ -74,7 +80,9 @@ def _is_number(cell: str) -> bool:
 
 
 def _columns(rows: Sequence[Row]) -> list[tuple[str, ...]]:
-    return list(zip_longest(*(map(fold, row.cells) for row in rows), fillvalue=""))
+    return list(
+        zip_longest(*(map(str.lower, map(str.strip, row.cells)) for row in rows), fillvalue="")
+    )
 
 
 def _tops_of_numbers(columns: Sequence[Sequence[str]]) -> list[str]:
@@ -87,14 +95,14 @@ def _tops_of_numbers(columns: Sequence[Sequence[str]]) -> list[str]:
 
 
 def _heads_numbers(rows: Sequence[Row]) -> bool:
-    tops = [top for top in _tops_of_numbers(_columns(rows)) if top not in NUMBER_GAPS]
+    tops = [top for top in _tops_of_numbers(_columns(rows[:9])) if top not in NUMBER_GAPS]
     return bool(tops) and not any(map(_is_number, tops))
 
 
 def _is_data(row: Row, below: Sequence[Row]) -> bool:
     if not below:
         return any(_is_number(fold(cell)) for cell in row.cells)
-    columns = _columns([row, *below[:20]])
+    columns = _columns([row, *below[:8]])
     if tops := [top for top in _tops_of_numbers(columns) if top not in NUMBER_GAPS]:
         # One name above numbers outweighs any number of years or wavelengths beside it.
         return all(_is_number(top.lstrip("<>≤≥= ")) for top in tops)

@@ -1,81 +1,116 @@
 """From a file of any format to named columns of cells."""
 
-import io
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import re
+from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
 
 import attrs
 import numpy as np
-import polars as pl
 
 from rulepeak import limits
-from rulepeak.errors import DataError, FileError
-from rulepeak.tables.delimited import open_delimited
-from rulepeak.tables.numbers import Typist
+from rulepeak.errors import DataError
+from rulepeak.tables.forks import in_fresh_process, polars_is_stranded
+from rulepeak.tables.formats import TableFile, table_file
+from rulepeak.tables.roles import Role
 from rulepeak.tables.schema import Column, Schema
-from rulepeak.tables.source import Block, ReadOptions, Source
-from rulepeak.tables.spelling import fold
+from rulepeak.tables.source import ReadOptions, Source
+from rulepeak.tables.spelling import fold, level_key, tidy
 from rulepeak.tables.table import Table, require_distinct_names
 
+_TOTALS = frozenset(
+    {"total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt", "totale"}
+    | {"tổng", "tổng cộng", "tổng số", "cộng", "trung bình"}
+)
 
-def load(
-    path: Path, schema: Schema, options: ReadOptions, *, scoring: bool, whole: bool
-) -> Iterator[Table]:
-    """The file's rows, as one table or in batches. No kind is guessed yet.
 
-    For `scoring`, only the columns of the schema are kept.
-    """
+@attrs.frozen
+class Request:
+    """How a file is to be read."""
+
+    schema: Schema
+    options: ReadOptions
+    #: Keep only the schema's columns, and take nothing from the file's own description.
+    scoring: bool
+    #: One table, rather than batches.
+    whole: bool
+
+
+def load(path: Path, request: Request) -> Iterator[Table]:
+    """The file's rows. No kind is guessed yet."""
+    with table_file(path) as file:
+        if file.needs_polars and polars_is_stranded():
+            copy = attrs.evolve(file, pieces=iter([file.content()]))
+            yield from in_fresh_process(_all_tables, copy, request)
+        else:
+            yield from _tables(file, request)
+
+
+def _all_tables(file: TableFile, request: Request) -> list[Table]:
+    return list(_tables(file, request))
+
+
+def _tables(file: TableFile, request: Request) -> Iterator[Table]:
+    schema, rows = request.schema, 0
     known = {fold(name) for name in (*(c.name for c in schema.columns), schema.target) if name}
-    with _opened(path) as file:
-        source = open_delimited(file, known, options)
-        columns, notes = _columns(source, schema, scoring)
-        typist = Typist(options.get("decimal"), source.continental)
-        blocks = filter(lambda block: len(block.frame), map(_without_empty_rows, source.blocks))
-        empty = True
-        for block in _joined(list(blocks)) if whole else blocks:
-            yield _table(block, columns, typist, (*source.notes, *notes) if empty else ())
-            empty = False
-        if empty:
-            raise DataError("The table is empty: it has a header, but no rows.")
+    with file.plain_errors():
+        source = file.open(known, request.options)
+        columns = _columns(source, request)
+        described = Schema(tuple(columns.values()), schema.target)
+        unnamed = {
+            column.name: Role.UNNAMED
+            for position, column in columns.items()
+            if column.kind and not source.names[position] and not schema.get(column.name)
+        }
+        for block in source.blocks(columns, request.whole):
+            cells = {c.name: cells for c, cells in zip(columns.values(), block.cells, strict=True)}
+            table = Table(described, cells, tuple(source.notes), block.lines, unnamed)
+            if len(table):
+                _refuse_totals(table)
+                source.notes.clear()
+                rows += len(table)
+                yield table
+    if not rows:
+        raise DataError("The table is empty: it has a header, but no rows.")
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[BinaryIO]:
-    try:
-        with io.BytesIO(sys.stdin.buffer.read()) if str(path) == "-" else path.open("rb") as file:
-            yield file
-    except OSError as error:
-        raise FileError(f"Cannot read {path}: {error.strerror}.") from error
-    except UnicodeError as error:
-        raise DataError(
-            f"{path} is not text in a known encoding. Save it as UTF-8, or pass --encoding."
-        ) from error
-
-
-def _columns(source: Source, schema: Schema, scoring: bool) -> tuple[dict[int, Column], list[str]]:
+def _columns(source: Source, request: Request) -> dict[int, Column]:
     """What is known of each column that is to be kept, by its position in the file."""
-    limits.require_at_most(len(source.names), limits.MAX_COLUMNS, "columns")
-    given = source.names if source.has_header else _names_by_order(len(source.names), schema)
+    schema, given = request.schema, list(map(tidy, source.names))
+    limits.require_at_most(len(given), limits.MAX_COLUMNS, "columns")
+    if not (has_header := any(given)) and any(given := _names_by_order(len(given), schema)):
+        source.notes.append(f"Took the columns to be, in this order: {', '.join(given)}.")
     names = [name or f"column_{number}" for number, name in enumerate(given, 1)]
-    notes = []
-    if not source.has_header and any(given):
-        notes.append(f"Took the columns to be, in this order: {', '.join(names)}.")
-    if scoring:
+    columns = {}
+    if request.scoring:
         schema.require_in(names, inputs_only=True)
-        kept = {p: column for p, name in enumerate(names) if (column := schema.get(name))}
-    else:
-        kept = {p: schema.get(name) or Column(name) for p, name in enumerate(names)}
-    require_distinct_names({position: names[position] for position in kept})
-    return kept, notes
+    for position, name in enumerate(names):
+        column = schema.get(name)
+        if request.scoring:
+            if column and column.kind != "ignore":
+                columns[position] = column
+        elif column or given[position] or not has_header:
+            columns[position] = _filled_in(column or Column(name), source.described.get(position))
+        else:  # row labels, as pandas and R write them, or remarks in the margin
+            columns[position] = Column(name, "ignore" if position else "id")
+    require_distinct_names({position: names[position] for position in columns})
+    return columns
 
 
-def _names_by_order(count: int, schema: Schema) -> Sequence[str]:
+def _filled_in(column: Column, own: Column | None) -> Column:
+    """The user's description of a column, with the file's own where the user is silent."""
+    if own is None:
+        return column
+    column = attrs.evolve(
+        column, label=column.label or own.label, missing=column.missing or own.missing
+    )
+    if column.levels or (column.kind and not column.has_levels):
+        return column
+    return attrs.evolve(column, kind=column.kind or own.kind, levels=own.levels)
+
+
+def _names_by_order(count: int, schema: Schema) -> list[str]:
     """The schema's names for a file without any, which may lack the target or the IDs."""
-    numbered = {f"column_{number}" for number in range(1, count + 1)}
-    if all(column.name in numbered for column in schema.columns):
+    if all(re.fullmatch("column_[0-9]+", column.name) for column in schema.columns):
         return [""] * count
     described = [column for column in schema.columns if column is not schema.target_column]
     inputs = [column for column in described if column.kind not in ("id", "ignore")]
@@ -88,32 +123,17 @@ def _names_by_order(count: int, schema: Schema) -> Sequence[str]:
     )
 
 
-def _without_empty_rows(block: Block) -> Block:
-    frame = block.frame
-    empty = pl.Series(np.ones(len(frame), dtype=bool))
-    for series in frame:
-        if not empty.any():
-            return block
-        blank = series.str.strip_chars() == "" if series.dtype == pl.String else series.is_null()
-        empty &= blank.fill_null(True)
-    keep = ~empty
-    return Block(frame.filter(keep), None if block.lines is None else block.lines[keep.to_numpy()])
-
-
-def _joined(blocks: list[Block]) -> list[Block]:
-    if len(blocks) < 2:
-        return blocks
-    lines = [block.lines for block in blocks if block.lines is not None]
-    frame = pl.concat([block.frame for block in blocks], rechunk=False)
-    return [Block(frame, np.concatenate(lines) if lines else None)]
-
-
-def _table(
-    block: Block, columns: dict[int, Column], typist: Typist, notes: tuple[str, ...]
-) -> Table:
-    frame = block.frame[:, list(columns)]
-    frame.columns = [column.name for column in columns.values()]
-    table = Table(Schema(tuple(columns.values())), {}, notes, block.lines)
-    verbatim = {column.name for column in columns.values() if column.kind in ("id", "ignore")}
-    levels = {column.name for column in columns.values() if column.has_levels or column.levels}
-    return attrs.evolve(table, cells=typist.cells(frame, verbatim, levels, table.place))
+def _refuse_totals(table: Table) -> None:
+    """A last row that starts with a word such as "Total" is no patient."""
+    for column, cells in zip(table.schema.columns, table.cells.values(), strict=True):
+        if np.isnan(last := cells.values[-1]):
+            continue
+        word = cells.spellings[int(last)] if cells.spellings else ""
+        if fold(word).rstrip(" :") in _TOTALS and not (
+            level_key(word) in column.codes or last in cells.values[:-1]
+        ):
+            raise DataError(
+                f"The row on {table.place(len(table) - 1)} starts with {word!r}, and so looks like "
+                "a summary of the others. Delete it."
+            )
+        return

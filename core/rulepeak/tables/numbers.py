@@ -1,113 +1,162 @@
-"""Types the cells of a file: numbers in any local form become numbers, and the rest stays text."""
+"""Numbers as people write them: with decimal commas, and with thousands set apart."""
 
-from collections.abc import Callable, Collection
+import re
+from collections.abc import Sequence
 
 import attrs
 import numpy as np
-import polars as pl
 
 from rulepeak.errors import DataError
-from rulepeak.tables.spelling import NUMBER_GAPS
-from rulepeak.tables.table import Cells
+from rulepeak.tables.schema import Column
+from rulepeak.tables.source import Block
+from rulepeak.tables.spelling import NUMBER_GAPS, fold, level_key, parse_number
+from rulepeak.tables.table import Cells, place
 
+#: How many distinct spellings show whether a column is one of numbers.
+_SAMPLE = 200
 _SPACES = "'’ \u00a0\u202f\u2009"
-_OTHER = {".": ",", ",": "."}
+_GROUPING = {".": "," + _SPACES, ",": "." + _SPACES}
+_FORMS = {
+    mark: re.compile(
+        f"[+−-]?(([0-9]+|[1-9][0-9]{{0,2}}([{signs}][0-9]{{3}})+)([{mark}][0-9]*)?|[{mark}][0-9]+)"
+        "([eE][+-]?[0-9]+)?"
+    )
+    for mark, signs in _GROUPING.items()
+}
+_PLAIN = {mark: str.maketrans(f"{mark}−", ".-", signs) for mark, signs in _GROUPING.items()}
 #: Whole numbers that are really codes: a float would lose their zeros or their last digits.
-_CODE = r"^(0[0-9]+|[0-9]{16,})$"
+_CODE = re.compile("0[0-9]+|[0-9]{16,}")
 
 
-def _pattern(mark: str) -> str:
-    """A number with this decimal mark."""
-    grouped = f"[1-9][0-9]{{0,2}}([{_OTHER[mark]}{_SPACES}][0-9]{{3}})+"
-    return f"^[+−-]?(([0-9]+|{grouped})([{mark}][0-9]*)?|[{mark}][0-9]+)([eE][+-]?[0-9]+)?$"
+def _marks(spelling: str) -> str:
+    """The decimal marks with which `spelling` is a number."""
+    return "".join([mark for mark, form in _FORMS.items() if form.fullmatch(spelling.strip())])
 
 
-def text_column(text: pl.Series) -> Cells:
-    spellings = text.drop_nulls().unique(maintain_order=True)
-    if len(spellings) == len(text):
-        return Cells(np.arange(len(text), dtype=np.float64), spellings.to_list())
-    positions = text.cast(pl.Enum(spellings)).to_physical().cast(pl.Float64)
-    return Cells(positions.to_numpy(), spellings.to_list())
+def _is_gap(column: Column, spelling: str) -> bool:
+    return fold(spelling) in NUMBER_GAPS or level_key(spelling) in column.missing_keys
+
+
+def only_gaps(column: Column, text: Cells | None) -> bool:
+    return text is None or all(_is_gap(column, spelling) for spelling in text.spellings or ())
+
+
+def _holds_numbers(column: Column, spellings: Sequence[str]) -> bool:
+    if column.is_numeric or not column.may_be_numeric:
+        return column.is_numeric
+    sample = [spelling for spelling in spellings[:_SAMPLE] if not _is_gap(column, spelling)]
+    numbers = sum(bool(_marks(s)) and not _CODE.fullmatch(s) for s in sample)
+    return bool(numbers) and 2 * numbers >= len(sample)
 
 
 @attrs.define
 class Typist:
-    """Types one file, block by block, and remembers which decimal marks the file has shown."""
+    """Turns one file's text into numbers, by the decimal marks that the file shows."""
 
     decimal: str | None
-    continental: bool
-    _marks: set[str] = attrs.field(factory=set)
+    notes: list[str]
+    #: Whether `1.234` may well be a thousand and more, as where semicolons separate the cells.
+    continental: bool = False
+    _shown: dict[str, set[str]] = attrs.field(factory=dict)
+    _shown_anywhere: set[str] = attrs.field(factory=set)
+    #: For a column that had a doubtful number: its mark as written, and the decimal mark taken.
+    _assumed: dict[str, tuple[str, str]] = attrs.field(factory=dict)
 
-    def cells(
-        self,
-        frame: pl.DataFrame,
-        verbatim: Collection[str],
-        levels: Collection[str],
-        place: Callable[[int], str],
-    ) -> dict[str, Cells]:
-        """The frame's columns. `verbatim` ones stay as they are, and `levels` keep their words."""
-        texts = [n for n, dtype in frame.schema.items() if dtype == pl.String and n not in verbatim]
-        frame = self._with_points(frame, texts, place)
-        return {
-            series.name: text_column(series.cast(pl.String).str.strip_chars())
-            if series.name in verbatim
-            else _typed(series, series.name in levels)
-            for series in frame
-        }
+    def saw(self, column: Column, mark: str) -> None:
+        """Take note of a number that can only have this decimal mark."""
+        self._shown.setdefault(column.name, set()).add(mark)
+        self._shown_anywhere.add(mark)
 
-    def _with_points(
-        self, frame: pl.DataFrame, names: list[str], place: Callable[[int], str]
-    ) -> pl.DataFrame:
-        """The frame with its numbers respelt plainly: a decimal point, and no grouping."""
-        forms = {}
-        for name in names:
-            text = frame[name].str.strip_chars()
-            fits = {mark: text.str.contains(_pattern(mark)).fill_null(False) for mark in _OTHER}
-            if 2 * (fits["."] | fits[","]).sum() >= (~_is_gap(text)).sum():
-                shown = {mark for mark in fits if (fits[mark] & ~fits[_OTHER[mark]]).any()}
-                forms[name] = (text, fits, shown)
-                self._marks |= shown
-        respelt = []
-        for name, (text, fits, shown) in forms.items():
-            doubtful = fits["."] & fits[","] & text.str.contains("[.,]")
-            mark = self.decimal or self._mark(text, doubtful, shown, place)
-            plain = text.str.replace_all(f"[{_OTHER[mark]}{_SPACES}]", "")
-            plain = plain.str.replace_many([",", "−"], [".", "-"])
-            if (wrong := fits[_OTHER[mark]] & ~fits[mark]).any():
-                row = wrong.arg_true()[0]
+    def survey(self, column: Column, cells: Cells) -> list[str] | None:
+        """Take note of a text column's numbers, and give the marks that suit each spelling."""
+        if cells.spellings is None or not _holds_numbers(column, cells.spellings):
+            return None
+        marks = list(map(_marks, cells.spellings))
+        for mark in _FORMS.keys() & marks:
+            self.saw(column, mark)
+        return marks
+
+    def assume(self, column: Column, written: str) -> bool:
+        """Whether the mark in a number such as `1.234` is a decimal mark in this column."""
+        if agreed := self._decimal_mark(column.name, written) == written:
+            self._assumed.setdefault(column.name, (written, written))
+        return agreed
+
+    def typed(self, columns: Sequence[Column], block: Block) -> Block:
+        """The block, with numbers in place of the text that spells them."""
+        surveys = list(map(self.survey, columns, block.cells))
+        cells = [
+            self._levels(column, cells)
+            if marks is None
+            else self._numbers(column, cells, marks, block)
+            for column, cells, marks in zip(columns, block.cells, surveys, strict=True)
+        ]
+        for name, (written, mark) in self._assumed.items():
+            if self._decimal_mark(name, written) != mark:
+                raise _in_doubt(name, f"numbers such as '1{written}234' in its first rows")
+        return Block(cells, block.lines)
+
+    def _decimal_mark(self, name: str, written: str) -> str | None:
+        """The mark that the column shows, or else the one that the file shows."""
+        marks = {self.decimal} if self.decimal else self._shown.get(name) or self._shown_anywhere
+        if not marks and written == "." and not self.continental:
+            return "."
+        return next(iter(marks)) if len(marks) == 1 else None
+
+    def _numbers(self, column: Column, cells: Cells, marks: list[str], block: Block) -> Cells:
+        spellings = list(cells.spellings or ())
+
+        def cell(position: int) -> str:
+            row = int(np.argmax(cells.values == position))
+            return f"{spellings[position]!r} on {place(block.lines, row)}"
+
+        for position, (spelling, fitting) in enumerate(zip(spellings, marks, strict=True)):
+            if not fitting or (column.missing and _is_gap(column, spelling)):
+                continue
+            mark: str | None = self.decimal or fitting[0]
+            written = "," if "," in spelling else "." if "." in spelling else ""
+            if len(fitting) > 1 and written:
+                if not (mark := self._decimal_mark(column.name, written)):
+                    raise _in_doubt(column.name, cell(position))
+                if column.name not in self._assumed and not self.decimal and written + mark != "..":
+                    self.notes.append(
+                        f"Read {spelling!r} in {column.name!r} as {spelling.translate(_PLAIN[mark])}"
+                        ", going by the file's other numbers. If that is wrong, pass --decimal."
+                    )
+                self._assumed.setdefault(column.name, (written, mark))
+            if not mark or mark not in fitting:
                 raise DataError(
-                    f"Column {name!r} has {text[row]!r} on {place(row)}, where the decimal mark "
-                    f"is {mark!r}. Correct the cell, or pass --decimal."
+                    f"Column {column.name!r} has {cell(position)}, but the decimal mark is "
+                    f"{mark!r}. Correct the cell, or change --decimal."
                 )
-            respelt.append(plain.zip_with(fits[mark], text))
-        return frame.with_columns(respelt)
+            spellings[position] = spelling.strip().translate(_PLAIN[mark])
+        numbers = list(map(parse_number, spellings))
+        if any(
+            not _is_gap(column, spelling) if number is None else _CODE.fullmatch(spelling)
+            for spelling, number in zip(spellings, numbers, strict=True)
+        ):
+            return Cells(cells.values, spellings)
+        return Cells(np.array([*numbers, None], dtype=np.float64)[cells.distinct()[1]])
 
-    def _mark(
-        self, text: pl.Series, doubtful: pl.Series, shown: set[str], place: Callable[[int], str]
-    ) -> str:
-        """A column's decimal mark: the one that it shows, or else the one that the file shows."""
-        if len(marks := shown or self._marks) == 1:
-            return next(iter(marks))
-        if not self.continental and "," not in marks:
-            doubtful &= text.str.contains(",")
-        if not doubtful.any():
-            commas = text.str.contains(",").sum() > text.str.contains(".", literal=True).sum()
-            return "," if commas else "."
-        row = doubtful.arg_true()[0]
-        raise DataError(
-            f"Column {text.name!r} has {text[row]!r} on {place(row)}, where the mark may be a "
-            "decimal mark or may separate thousands. Pass --decimal . or --decimal , to say "
-            "which is the decimal mark."
-        )
+    def _levels(self, column: Column, cells: Cells) -> Cells:
+        """Among levels, `1,0` is the code 1, unless it is a level in its own right."""
+        if cells.spellings is None or column.may_be_numeric or column.kind in ("id", "ignore"):
+            return cells
+
+        def respelt(spelling: str) -> str:
+            if "," not in spelling or "," not in _marks(spelling):
+                return spelling
+            plain = spelling.translate(_PLAIN[","])
+            if not column.levels:
+                return plain if self.continental or self.decimal == "," else spelling
+            known = level_key(plain) in column.codes and level_key(spelling) not in column.codes
+            return plain if known else spelling
+
+        return attrs.evolve(cells, spellings=list(map(respelt, cells.spellings)))
 
 
-def _is_gap(text: pl.Series) -> pl.Series:
-    return text.str.to_lowercase().is_in(list(NUMBER_GAPS)).fill_null(True)
-
-
-def _typed(series: pl.Series, keep_words: bool) -> Cells:
-    numbers = series.cast(pl.Float64, strict=False)
-    others = series.filter(~numbers.is_finite().fill_null(False)).drop_nulls()
-    if keep_words or len(others) == len(series) or not _is_gap(others.unique()).all():
-        return text_column(series)
-    return text_column(series) if series.str.contains(_CODE).any() else Cells(numbers.to_numpy())
+def _in_doubt(name: str, cell: str) -> DataError:
+    return DataError(
+        f"Column {name!r} has {cell}, where the mark may be a decimal mark or may set thousands "
+        "apart. Say which mark is the decimal one, with --decimal . or --decimal ,"
+    )

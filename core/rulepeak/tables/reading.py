@@ -5,8 +5,11 @@ from pathlib import Path
 from typing import Unpack
 
 import attrs
+import numpy as np
 
+from rulepeak.errors import ParameterError, suggest
 from rulepeak.tables.guess import describe
+from rulepeak.tables.loading import Request, load
 from rulepeak.tables.schema import Schema
 from rulepeak.tables.source import ReadOptions
 from rulepeak.tables.table import Table
@@ -23,14 +26,19 @@ def read_table(
     """
     schema = Schema.load(schema)
     (raw,) = _load(source, schema, options, scoring=False, whole=True)
-    table = describe(raw.cells, schema, raw.lines)
+    unused = {name for name in raw.left_out if np.isnan(raw.cells[name].values).all()}
+    cells = {name: cells for name, cells in raw.cells.items() if name not in unused}
+    schema.require_in(cells)
+    unnamed = {name: role for name, role in raw.left_out.items() if name in cells}
+    columns = tuple(map(raw.column, cells))
+    table = describe(cells, Schema(columns, schema.target), raw.lines, unnamed)
     return attrs.evolve(table, notes=raw.notes + table.notes)
 
 
 def read_cohort(source: str | Path, schema: Schema, **options: Unpack[ReadOptions]) -> Table:
     """Read a file by a model's `schema`, guessing nothing. The IDs and target may be absent."""
     (table,) = _load(source, schema, options, scoring=True, whole=True)
-    return attrs.evolve(table, schema=Schema(table.schema.columns, schema.target))
+    return table
 
 
 def read_batches(
@@ -43,6 +51,9 @@ def read_batches(
 def _load(
     source: str | Path, schema: Schema, options: ReadOptions, *, scoring: bool, whole: bool
 ) -> Iterator[Table]:
-    from rulepeak.tables.loading import load  # work on arrays never needs polars
-
-    return load(Path(source), schema, options, scoring=scoring, whole=whole)
+    for name in options.keys() - ReadOptions.__annotations__.keys():
+        hint = suggest(name, ReadOptions.__annotations__)
+        raise ParameterError(f"There is no reading option {name!r}. {hint}")
+    if options.get("decimal") not in (None, ".", ","):
+        raise ParameterError('decimal must be "." or ",".')
+    return load(Path(source), Request(schema, options, scoring, whole))

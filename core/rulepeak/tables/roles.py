@@ -4,6 +4,7 @@ import enum
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -20,12 +21,13 @@ class Role(enum.Enum):
     DATE = "dates or times"
     TEXT = "free text"
     EMPTY = "empty"
+    UNNAMED = "has no name"
 
 
 #: In fewer rows than this, any column may count up, or never repeat, by chance.
 _ENOUGH_ROWS = 15
 #: More distinct values than this are no longer a few groups.
-_FEW = 20
+FEW = 20
 
 _SUBJECT = (
     "(patient|pat|pt|subject|subj|participant|person|case|record|sample|customer|client|user"
@@ -55,6 +57,7 @@ _SERIAL = re.compile(r"\S*\d\S*")
 _PADDED = re.compile(r"0\d{2,}|\d{16,}")
 
 
+@lru_cache(maxsize=256)
 def _words(name: str) -> str:
     """A name in plain lower-case words: `PatientID` and `Mã_BN` give `patient id` and `ma bn`."""
     spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower().replace("đ", "d")
@@ -66,7 +69,7 @@ def _role_by_name(name: str, distinct: int, rows: int) -> Role | None:
     words = _words(name)
     if _ID_NAME.fullmatch(words):
         return Role.ID
-    many = distinct > _FEW or 2 * distinct > rows
+    many = distinct > FEW or 2 * distinct > rows
     if _CODE_NAME.fullmatch(words):
         return Role.ID if many else Role.CODE
     if re.fullmatch(_SUBJECT, words) and distinct > 2:
@@ -76,20 +79,22 @@ def _role_by_name(name: str, distinct: int, rows: int) -> Role | None:
 
 def role_of_numbers(name: str, numbers: FloatArray) -> Role | None:
     """The role of a column with these numbers, its gaps left out; None for a measurement."""
-    rows, head = len(numbers), numbers[:64]
-    if (head != np.floor(head)).any() or (numbers != np.floor(numbers)).any():
+    rows, head, words = len(numbers), numbers[:64].tolist(), _words(name)
+    named = _role_by_name(name, rows, rows) is not None
+    plain = not named and min(head) < 20_000 and len(set(head)) < len(head)
+    if plain or any(number % 1 for number in head) or (numbers != np.floor(numbers)).any():
         return None
-    low, high, words = numbers.min(), numbers.max(), _words(name)
+    low, high = numbers.min(), numbers.max()
     if low >= 19000101 and high <= 21001231 and _are_dates(numbers):
         return Role.DATE
-    if _DATE_NAME.search(words) and low > 3000:  # a spreadsheet's count of days, or Unix time
+    if _DATE_NAME.search(words) and low > 20_000:  # a spreadsheet's count of days, or Unix time
         return Role.DATE
-    named = _role_by_name(name, rows, rows) is not None
-    if not named and len(np.unique(head)) < len(head):
+    if not named and len(set(head)) < len(head):
         return None
-    distinct = len(np.unique(numbers))
+    rising = (numbers[1:] > numbers[:-1]).all()
+    distinct = rows if rising else 1 + np.count_nonzero(np.diff(np.sort(numbers)))
     if named:
-        return _role_by_name(name, distinct, rows)
+        return _role_by_name(name, int(distinct), rows)
     if distinct < rows:
         return None
     if _COUNTER_NAME.fullmatch(words):
@@ -97,7 +102,7 @@ def role_of_numbers(name: str, numbers: FloatArray) -> Role | None:
     if rows < _ENOUGH_ROWS:
         return None
     # Rows may have been shuffled, or some of them deleted.
-    if high - low < rows * (1.5 if (np.diff(numbers) > 0).all() else 1.1):
+    if high - low < rows * (1.5 if rising else 1.1):
         return Role.RUNNING
     return Role.ID if low >= 1e6 and len(f"{low:.0f}") == len(f"{high:.0f}") else None
 
@@ -113,7 +118,7 @@ def role_of_codes(name: str, sample: Sequence[str], distinct: int, rows: int) ->
         return role
     if 2 * sum(bool(_DATE.fullmatch(text)) for text in sample) > len(sample):
         return Role.DATE
-    many = distinct > _FEW or 2 * distinct > rows
+    many = distinct > FEW or 2 * distinct > rows
     if many and any(map(_PADDED.fullmatch, sample)) and all(map(_SERIAL.fullmatch, sample)):
         return Role.ID
     return None
@@ -121,11 +126,11 @@ def role_of_codes(name: str, sample: Sequence[str], distinct: int, rows: int) ->
 
 def role_of_words(name: str, sample: Sequence[str], distinct: int, rows: int) -> Role | None:
     """The role of a column of words, from a `sample` of its distinct folded spellings."""
-    if _NAME_NAME.fullmatch(_words(name)) and (distinct > _FEW or 4 * distinct > rows):
+    if _NAME_NAME.fullmatch(_words(name)) and (distinct > FEW or 4 * distinct > rows):
         return Role.NAME
     rarely_repeats = 2 * distinct > rows
     if rarely_repeats and sum(text.count(" ") for text in sample) >= 4 * len(sample):
         return Role.TEXT
-    if distinct > 5 * _FEW or (rarely_repeats and distinct >= _ENOUGH_ROWS - 5):
+    if distinct > 5 * FEW or (rarely_repeats and distinct >= _ENOUGH_ROWS - 5):
         return Role.TEXT if any(" " in text for text in sample) else Role.ID
-    return Role.ID if distinct > _FEW and all(map(_SERIAL.fullmatch, sample)) else None
+    return Role.ID if distinct > FEW and all(map(_SERIAL.fullmatch, sample)) else None

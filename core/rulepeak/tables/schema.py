@@ -54,6 +54,10 @@ class Column:
         return self.kind in NUMERIC_KINDS
 
     @property
+    def may_be_numeric(self) -> bool:
+        return self.is_numeric or not (self.kind or self.levels)
+
+    @property
     def has_levels(self) -> bool:
         return self.kind in LEVEL_KINDS
 

@@ -1,22 +1,20 @@
 """What the readers of all formats take and give."""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Literal, TypedDict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Literal, TypedDict
 
 import attrs
 
 from rulepeak.arrays import IntArray
 from rulepeak.tables.schema import Column
-
-if TYPE_CHECKING:
-    import polars as pl
+from rulepeak.tables.table import Cells
 
 
 class ReadOptions(TypedDict, total=False):
     """What settles a file that can be read in two ways. None leaves it to the reader."""
 
     header: bool | None
-    sheet: str | None
+    sheet: str | int | None
     separator: str | None
     decimal: Literal[".", ","] | None
     encoding: str | None
@@ -24,9 +22,9 @@ class ReadOptions(TypedDict, total=False):
 
 @attrs.frozen(eq=False)
 class Block:
-    """Consecutive rows, as the file holds them, and the line of each where it has lines."""
+    """Consecutive rows, column by column, and the line of each where the file has lines."""
 
-    frame: "pl.DataFrame"
+    cells: Sequence[Cells]
     lines: IntArray | None = None
 
 
@@ -36,11 +34,9 @@ class Source:
 
     #: Each column's name, or "" where it has none.
     names: Sequence[str]
-    blocks: Iterator[Block]
-    #: False if the file has no row of names at all.
-    has_header: bool = True
-    #: Whether `1.234` may well be a thousand and more, as where semicolons separate the cells.
-    continental: bool = False
-    #: What the file itself says of its columns.
-    described: tuple[Column, ...] = ()
-    notes: tuple[str, ...] = ()
+    #: Reads the columns at these positions: all their rows as one block, or else in batches.
+    blocks: Callable[[Mapping[int, Column], bool], Iterator[Block]]
+    #: Sentences for the user. Reading the blocks may add more.
+    notes: list[str]
+    #: What the file itself says of its columns, by position.
+    described: Mapping[int, Column] = attrs.field(factory=dict)

@@ -1,6 +1,7 @@
 """A table in memory: its cells as they were stored, and a schema that says what they mean."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Self
 
 import attrs
@@ -8,6 +9,7 @@ import numpy as np
 
 from rulepeak.arrays import BoolArray, FloatArray, IntArray
 from rulepeak.errors import DataError, suggest
+from rulepeak.tables.roles import Role
 from rulepeak.tables.schema import Column, Schema
 from rulepeak.tables.spelling import (
     NUMBER_GAPS,
@@ -36,13 +38,27 @@ class Cells:
         filled = self.values[~np.isnan(self.values)]
         return len(filled) - len(np.unique(filled))
 
+    @cached_property
+    def counts(self) -> tuple[Sequence[str], list[int]]:
+        """The distinct spellings, and how often each occurs."""
+        spellings, positions = self.distinct()
+        return spellings, np.bincount(positions + 1, minlength=len(spellings) + 1)[1:].tolist()
+
     def distinct(self) -> tuple[Sequence[str], IntArray]:
         """The distinct spellings, and each cell's position among them; -1 for an empty cell."""
         if self.spellings is not None:
             return self.spellings, np.fmax(self.values, -1).astype(np.intp)
-        numbers = np.unique(self.values)
+        low, high = np.fmin.reduce(self.values, initial=0), np.fmax.reduce(self.values, initial=0)
+        if low >= 0 and high <= len(self.values):  # small codes can be counted, with no sorting
+            filled = np.fmax(self.values, -1)
+            if ((codes := filled.astype(np.intp)) == filled).all():
+                codes += 1
+                present = np.flatnonzero(np.bincount(codes)[1:])
+                positions = np.full(int(high) + 2, -1)
+                positions[present + 1] = range(len(present))
+                return list(map(str, present.tolist())), positions[codes]
+        numbers, positions = np.unique(self.values, return_inverse=True)
         numbers = numbers[~np.isnan(numbers)]
-        positions = np.searchsorted(numbers, self.values)
         positions[positions == len(numbers)] = -1
         return [spell_number(number) for number in numbers.tolist()], positions
 
@@ -58,6 +74,8 @@ class Table:
     notes: tuple[str, ...] = ()
     #: Each row's line in the file, where there was one.
     lines: IntArray | None = None
+    #: Why each column that was guessed to be no input is none.
+    left_out: Mapping[str, Role] = attrs.field(factory=dict)
 
     def __len__(self) -> int:
         return len(next(iter(self.cells.values())).values) if self.cells else 0
@@ -85,7 +103,7 @@ class Table:
 
     def place(self, row: int) -> str:
         """Where a row stands, for a message."""
-        return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+        return place(self.lines, row)
 
     def take(self, rows: IntArray | BoolArray | slice) -> Self:
         """The same columns, with only these rows."""
@@ -130,6 +148,10 @@ class Table:
                 "under the column's `missing` in a schema, or give the column another `kind` there."
             )
         return values
+
+
+def place(lines: IntArray | None, row: int) -> str:
+    return f"row {row + 1}" if lines is None else f"line {lines[row]}"
 
 
 def require_distinct_names(names: Mapping[int, str]) -> None:

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from rulepeak.tables.forks import in_fresh_process, polars_is_stranded
 from rulepeak.tables.spelling import NUMBER
 from rulepeak.tables.table import Cells, Table
 
@@ -41,6 +42,8 @@ def csv_chunks(batches: Columns | Iterable[Columns]) -> Iterator[str]:
 
 
 def _rows(columns: Columns) -> str:
+    if polars_is_stranded():
+        return in_fresh_process(_rows, dict(columns))
     import polars as pl
 
     def inert(texts: Iterable[str]) -> pl.Series:

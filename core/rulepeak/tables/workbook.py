@@ -1,0 +1,145 @@
+"""Spreadsheets, read through fastexcel."""
+
+import io
+import re
+import zipfile
+from collections.abc import Collection, Iterator, Mapping
+from functools import reduce
+from itertools import islice
+
+import attrs
+import fastexcel
+import numpy as np
+import polars as pl
+
+from rulepeak import limits
+from rulepeak.arrays import BoolArray, FloatArray
+from rulepeak.errors import DataError, suggest
+from rulepeak.tables.header import HEAD_ROWS, Row, find_header
+from rulepeak.tables.numbers import Typist, only_gaps
+from rulepeak.tables.schema import Column
+from rulepeak.tables.series import polars_cells
+from rulepeak.tables.source import Block, ReadOptions, Source
+from rulepeak.tables.spelling import fold
+from rulepeak.tables.table import Cells
+
+_FAR_COLUMN = re.compile(rb' r="([A-Z]{2,3})[0-9]+"[^<>/]{0,200}>')
+_ROW = re.compile(rb' r="[A-Z]+([0-9]{1,9})"')
+_SMALLER = "Delete stray cells far from the table, or save the sheet as CSV."
+
+
+def open_workbook(content: bytes, known: Collection[str], options: ReadOptions) -> Source:
+    if content.startswith(b"PK"):
+        _require_modest_size(content)
+    notes: list[str] = []
+    workbook = fastexcel.read_excel(content)
+    name, texts = _choose_sheet(workbook, options.get("sheet"), known, notes)
+    filled = np.zeros(len(texts), dtype=bool)
+    for column in texts:
+        filled |= column.is_not_null().to_numpy()
+    header = find_header(list(_head(texts, filled)), known, options.get("header"), notes)
+    filled[: header.last_line] = False
+    sheet = _Sheet(workbook, name, texts, filled, Typist(options.get("decimal"), notes))
+    return Source(header.names, sheet.blocks, notes)
+
+
+def _require_modest_size(content: bytes) -> None:
+    """The library unpacks a sheet into a full grid, from its first cell to its farthest."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+        what = "bytes in the unpacked workbook"
+        limits.require_at_most(size, limits.MAX_WORKBOOK_BYTES, what, "Save the sheet as CSV.")
+        for member in archive.infolist():
+            rows, columns = 1, 26
+            with archive.open(member) as file:  # a size that was understated fails its checksum
+                while text := file.read(2**22):
+                    last = text.rfind(b' r="', 0, max(0, text.rfind(b"</c>")))
+                    if match := _ROW.match(text, max(0, last)):
+                        rows = max(rows, int(match[1]))
+                    for letters in set(_FAR_COLUMN.findall(text)):
+                        columns = max(columns, reduce(lambda n, c: 26 * n + c - 64, letters, 0))
+            what = "cells in the span of a sheet"
+            limits.require_at_most(rows * columns, limits.MAX_SHEET_CELLS, what, _SMALLER)
+
+
+def _load(workbook: fastexcel.ExcelReader, name: str, dtype: fastexcel.DType) -> pl.DataFrame:
+    sheet = workbook.load_sheet(
+        name, header_row=None, skip_rows=0, dtypes=dtype, whitespace_as_null=True
+    )
+    return sheet.to_polars() if sheet.height else pl.DataFrame()
+
+
+def _head(texts: pl.DataFrame, filled: BoolArray) -> Iterator[Row]:
+    for row in islice(np.flatnonzero(filled), HEAD_ROWS):
+        yield Row([cell or "" for cell in texts.row(row)], row + 1, row + 1)
+
+
+def _choose_sheet(
+    workbook: fastexcel.ExcelReader,
+    wanted: str | int | None,
+    known: Collection[str],
+    notes: list[str],
+) -> tuple[str, pl.DataFrame]:
+    """The sheet that was asked for; or the first with the expected names, and no mere note."""
+    names = workbook.sheet_names
+    if wanted is not None:
+        choices = {str(n): name for n, name in enumerate(names, 1)} | {fold(n): n for n in names}
+        if (name := choices.get(fold(str(wanted)))) is None:
+            raise DataError(f"The workbook has no sheet {wanted!r}. {suggest(str(wanted), names)}")
+        return name, _load(workbook, name, "string")
+    ranks = {}
+    for name in names:
+        if len(names) > 1 and workbook.load_sheet(name, n_rows=0).visible != "visible":
+            continue
+        texts = _load(workbook, name, "string")
+        found = {fold(cell) for row in texts.head(HEAD_ROWS).rows() for cell in row if cell}
+        ranks[name] = (len(found.intersection(known)), sum(column.count() for column in texts))
+    sizes = {name: size for name, (_, size) in ranks.items() if size}
+    if not sizes:
+        raise DataError("The table is empty.")
+    tables = [name for name, size in sizes.items() if 4 * size >= max(sizes.values())]
+    chosen = max(tables, key=lambda name: ranks[name][0])
+    if len(sizes) > 1:
+        others = ", ".join(repr(name) for name in sizes if name != chosen)
+        notes.append(f"Read the sheet {chosen!r}. To read another ({others}), pass --sheet.")
+    return chosen, texts if chosen == list(ranks)[-1] else _load(workbook, chosen, "string")
+
+
+@attrs.frozen(eq=False)
+class _Sheet:
+    workbook: fastexcel.ExcelReader
+    name: str
+    texts: pl.DataFrame
+    filled: BoolArray
+    typist: Typist
+
+    def blocks(self, columns: Mapping[int, Column], whole: bool) -> Iterator[Block]:
+        # Read as text, numbers are rounded. Read as floats, so is text such as "007". Read as
+        # booleans, only true numbers have a value.
+        floats = _load(self.workbook, self.name, "float")
+        truths = _load(self.workbook, self.name, "boolean")
+        keep = pl.Series(self.filled)
+        numbers, texts = [], []
+        for position in columns:
+            text = self.texts.to_series(position)
+            is_number = truths.to_series(position).is_not_null() & ~text.is_in(["true", "false"])
+            is_number = is_number.fill_null(False) & floats.to_series(position).is_not_null()
+            numbers.append(floats.to_series(position).set(~is_number, None).filter(keep).to_numpy())
+            texts.append(polars_cells(text.set(is_number, None).str.strip_chars().filter(keep)))
+        lines = np.flatnonzero(self.filled) + 1
+        typed = self.typist.typed(list(columns.values()), Block(texts, lines))
+        yield Block(list(map(_merged, columns.values(), numbers, typed.cells)), lines)
+
+
+def _merged(column: Column, numbers: FloatArray, text: Cells) -> Cells:
+    """One column from its true numbers and its other cells."""
+    absent = np.isnan(numbers)
+    if text.spellings is None:
+        return Cells(np.where(absent, text.values, numbers))
+    if absent.all():
+        return text
+    if column.may_be_numeric and only_gaps(column, text):
+        return Cells(numbers)
+    spellings, positions = Cells(numbers).distinct()
+    values = np.where(absent, text.values + len(spellings), positions)
+    return Cells(values, [*spellings, *text.spellings])
