@@ -26,6 +26,9 @@ _HOMES = {
     "rulepeak.workflows.compare": ["compare"],
     "rulepeak.workflows.validate": ["validate_labels"],
     "rulepeak.workflows.fit": ["fit"],
+    "rulepeak.workflows.evaluate": ["evaluate"],
+    "rulepeak.workflows.explain": ["explain"],
+    "rulepeak.workflows.revise": ["revise"],
 }
 
 

@@ -1,5 +1,7 @@
 """Fits the THEN values of a rule base, and leaves its conditions as they are."""
 
+from collections import defaultdict
+
 import attrs
 import numpy as np
 from scipy import linalg, optimize
@@ -12,6 +14,8 @@ from rulepeak.rules.cohort import Cohort
 from rulepeak.rules.parts import Consequent, LinearTerm
 
 _RIDGES = np.logspace(-8, 2, 11)
+#: In recalibration, a rule's old probabilities count as much as this many rows.
+_PRIOR_ROWS = 4
 
 
 def refit(model: RuleBase, cohort: Cohort, ridge: float | None = None) -> RuleBase:
@@ -41,6 +45,48 @@ def refit(model: RuleBase, cohort: Cohort, ridge: float | None = None) -> RuleBa
     thens = [part.consequents(block) for part, block in zip(parts, blocks, strict=True)]
     rules = tuple(attrs.evolve(rule, then=thens[i]) for i, rule in enumerate(model.rules))
     return attrs.evolve(model, rules=rules, shared=thens[-1] if model.shared else ())
+
+
+def recalibrate(model: RuleBase, cohort: Cohort) -> RuleBase:
+    """`model` with THEN values for `cohort`. Where its rows say little, the old values stay."""
+    scores = cohort.scores(model)
+    if not model.classes:
+        residuals = attrs.evolve(cohort, outcomes=cohort.outcomes - scores.outputs[:, 0])
+        return mix(model, 1, refit(model, residuals), 1)
+    if model.link != "identity":
+        return refit(model, cohort)
+    old = np.array([[then.constant for then in rule.then] for rule in model.rules])
+    if model.task == "binary":
+        old = np.hstack([1 - old, old] if model.positive else [old, 1 - old])
+    values = old = 0.999 * old + 0.001 / len(model.classes)
+    targets = cohort.indicators(len(model.classes)) * cohort.weights[:, None]
+    # The probabilities are a mixture with known shares, so EM finds the likeliest.
+    for _ in range(500):
+        counts = values * (scores.shares.T @ (targets / (scores.shares @ values)))
+        counts += _PRIOR_ROWS * old
+        previous, values = values, counts / counts.sum(axis=1, keepdims=True)
+        if np.abs(values - previous).max() < 1e-6:
+            break
+    return with_constants(model, values)
+
+
+def mix(first: RuleBase, a: float, second: RuleBase, b: float) -> RuleBase:
+    """`first`, with `a` times its THEN values plus `b` times those of `second`."""
+
+    def mixed(one: Consequent, other: Consequent) -> Consequent:
+        slopes: dict[tuple[str, int | None], float] = defaultdict(float)
+        for weight, then in ((a, one), (b, other)):
+            for term in then.terms:
+                slopes[term.input, term.level] += weight * term.coefficient
+        terms = (LinearTerm(name, slope, level) for (name, level), slope in slopes.items())
+        return Consequent(a * one.constant + b * other.constant, tuple(terms))
+
+    rules = (
+        attrs.evolve(one, then=tuple(map(mixed, one.then, other.then)))
+        for one, other in zip(first.rules, second.rules, strict=True)
+    )
+    shared = tuple(map(mixed, first.shared, second.shared))
+    return attrs.evolve(first, rules=tuple(rules), shared=shared)
 
 
 def with_constants(model: RuleBase, values: FloatArray) -> RuleBase:

@@ -1,19 +1,24 @@
 """Out-of-sample scores, with everything learned anew inside each fold."""
 
 import warnings
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import attrs
 import numpy as np
-from sklearn import metrics
 from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
 
 from rulepeak.arrays import FloatArray, IntArray
+from rulepeak.distributed import spread
+from rulepeak.errors import ParameterError
 from rulepeak.progress import track
 from rulepeak.rules import RuleBase
 from rulepeak.tables import Table
 from rulepeak.tables.spelling import GAPS, fold
+from rulepeak.workflows.baseline import linear_scores
+from rulepeak.workflows.performance import Scored, measure, score_matrix
 
 
 @attrs.frozen(eq=False)
@@ -22,10 +27,19 @@ class CrossValidation:
 
     #: The fold, from 0, in which each row was held out.
     folds: IntArray
-    #: Rows by classes of probabilities; for a regression, one column of predictions.
-    scores: FloatArray
-    #: Accuracy and AUC, or RMSE and R squared.
-    figures: dict[str, float]
+    scored: Scored
+    #: The scores of logistic or ridge regression on all the inputs, in the same folds.
+    baseline: FloatArray
+
+    @property
+    def scores(self) -> FloatArray:
+        """Rows by classes of probabilities; for a regression, one column of predictions."""
+        return self.scored.scores
+
+    @property
+    def figures(self) -> dict[str, float]:
+        """The value of each figure of a `Performance`."""
+        return {name: figure.value for name, figure in measure(self.scored).figures.items()}
 
     @property
     def n_folds(self) -> int:
@@ -35,15 +49,20 @@ class CrossValidation:
 def patient_groups(table: Table) -> IntArray | None:
     """A number for each row, shared by rows with the same ID; None if no ID repeats."""
     for column in table.identifiers:
-        keys = [fold(text) for text in table.text(column.name)]
-        numbers: dict[object, int] = {}
-        groups = [
-            numbers.setdefault(row if key in GAPS else key, len(numbers))
-            for row, key in enumerate(keys)
-        ]
-        if len(numbers) < len(keys):
-            return np.array(groups)
+        spellings, positions = table.cells[column.name].distinct()
+        numbers: dict[str, int] = {}
+        keys = (fold(spelling) for spelling in spellings)
+        known = [-1 if key in GAPS else numbers.setdefault(key, len(numbers)) for key in keys]
+        groups = np.array([*known, -1])[positions]
+        groups = np.where(groups < 0, len(numbers) + np.arange(len(groups)), groups)
+        if np.bincount(groups).max() > 1:
+            return groups
     return None
+
+
+def check_folds(folds: int) -> None:
+    if folds < 0 or folds == 1:
+        raise ParameterError(f"folds must be 0, or at least 2, not {folds}.")
 
 
 def assign_folds(
@@ -75,35 +94,39 @@ def assign_folds(
     return folds
 
 
+def out_of_fold(
+    learn: Callable[[Table], RuleBase], table: Table, model: RuleBase, folds: IntArray
+) -> FloatArray:
+    """Each row's scores by the rules that `learn` makes from the other folds."""
+    n_folds = int(folds.max()) + 1
+    scores = np.zeros((len(table), len(model.classes) or 1))
+    labels = model.classes
+
+    def score_fold(number: int) -> tuple[list[int], FloatArray]:
+        part = learn(table.take(folds != number))
+        # A rare class can be absent from a fold's training rows.
+        columns = [labels.index(label) for label in part.classes] or [0]
+        return columns, score_matrix(part.score(table.take(folds == number)))
+
+    results = track(spread(score_fold, range(n_folds)), "Cross-validating", n_folds)
+    for number, (columns, found) in enumerate(results):
+        scores[np.ix_(np.flatnonzero(folds == number), np.array(columns))] = found
+    return scores
+
+
 def cross_validate(
     learner: Any, table: Table, model: RuleBase, outcomes: FloatArray, folds: IntArray
 ) -> CrossValidation:
-    """Repeat the whole fit that gave `model`, once for each fold."""
-    scores = np.zeros((len(table), len(model.classes) or 1))
-    n_folds = int(folds.max()) + 1
-    for number in track(range(n_folds), "Cross-validating", n_folds):
-        held_out = np.flatnonzero(folds == number)
-        part: RuleBase = clone(learner).fit(table.take(folds != number)).rule_base_
-        found = part.score(table.take(held_out))
-        if model.classes:
-            # A rare class can be absent from a fold's training rows.
-            columns = np.array([model.classes.index(label) for label in part.classes])
-            scores[np.ix_(held_out, columns)] = found.probabilities
-        else:
-            scores[held_out] = found.outputs
-    return CrossValidation(folds, scores, figures(model, scores, outcomes))
+    """Repeat the whole fit that gave `model`, once for each fold, beside a linear model."""
+    scores = out_of_fold(partial(_learn, learner), table, model, folds)
+    baseline = np.zeros_like(scores)
+    for held_out in (folds == number for number in range(folds.max() + 1)):
+        baseline[held_out] = linear_scores(
+            table.take(~held_out), outcomes[~held_out], table.take(held_out), len(model.classes)
+        )
+    return CrossValidation(folds, Scored(model, scores, outcomes), baseline)
 
 
-def figures(model: RuleBase, scores: FloatArray, outcomes: FloatArray) -> dict[str, float]:
-    """Accuracy and AUC (for many classes, the mean of each against the rest), or RMSE and R²."""
-    if not model.classes:
-        return {
-            "rmse": float(metrics.root_mean_squared_error(outcomes, scores[:, 0])),
-            "r2": float(metrics.r2_score(outcomes, scores[:, 0])),
-        }
-    if model.task == "binary":
-        right = (scores[:, model.positive] >= model.threshold) == (outcomes == model.positive)
-    else:
-        right = scores.argmax(axis=1) == outcomes
-    areas = [metrics.roc_auc_score(outcomes == code, p) for code, p in enumerate(scores.T)]
-    return {"accuracy": float(right.mean()), "auc": float(np.mean(areas))}
+def _learn(learner: Any, table: Table) -> RuleBase:
+    model: RuleBase = clone(learner).fit(table).rule_base_
+    return model

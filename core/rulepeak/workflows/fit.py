@@ -8,7 +8,8 @@ import attrs
 import numpy as np
 
 from rulepeak.arrays import Data, FloatArray
-from rulepeak.errors import DataError, ParameterError, PluginError
+from rulepeak.errors import DataError, PluginError
+from rulepeak.language import Language
 from rulepeak.parameters import declared_parameters, find_parameter, split_settings
 from rulepeak.progress import track
 from rulepeak.registry import Plugin, Registry, default_registry
@@ -19,9 +20,14 @@ from rulepeak.tables import Schema, Table, as_table
 from rulepeak.workflows.cross_validation import (
     CrossValidation,
     assign_folds,
+    check_folds,
     cross_validate,
     patient_groups,
 )
+from rulepeak.workflows.evaluate import given_options, with_threshold
+from rulepeak.workflows.evaluation import Evaluation, assess, compare_with
+from rulepeak.workflows.performance import Scored, score_matrix
+from rulepeak.workflows.subgroups import split_by
 
 #: A target of whole numbers is taken for classes if it has at most this many values.
 _MOST_CODED_CLASSES = 10
@@ -35,8 +41,14 @@ class FitResult:
     outcomes: FloatArray
     #: None if it was not asked for, or the rows are too few.
     cross_validation: CrossValidation | None
+    #: The report's figures: cross-validated if possible, and else of the training rows.
+    evaluation: Evaluation
     #: What was chosen or left out, as sentences for the user.
     notes: tuple[str, ...]
+
+    def to_html(self, language: Language = "en") -> str:
+        """The report, as one page that needs no other file."""
+        return self.evaluation.to_html(language)
 
 
 def fit(
@@ -47,6 +59,7 @@ def fit(
     task: Goal | None = None,
     folds: int = 5,
     drop_gaps: bool = False,
+    by: str | None = None,
     settings: Iterable[str] = (),
     registry: Registry | None = None,
     **parameters: Any,
@@ -55,9 +68,9 @@ def fit(
 
     `parameters` go to the rule learner. So do `settings`, which are `name=value` texts; one
     that the learner does not have goes to its clusterer. `folds=0` skips cross-validation.
+    `by` names a column whose subgroups are judged too.
     """
-    if folds < 0 or folds == 1:
-        raise ParameterError(f"folds must be 0, or at least 2, not {folds}.")
+    check_folds(folds)
     registry = registry or default_registry()
     declared = Schema.load(schema)
     if isinstance(data, Table) and schema is None:
@@ -68,16 +81,18 @@ def fit(
         raise DataError("Name the column to predict, with --target or as the schema's `target`.")
     notes: list[str] = []
     task = task or declared_task(declared, target) or _guess_task(table, target, notes)
-    table = _rows_to_learn_from(table, target, task, drop_gaps, notes)
+    table, dropped = _rows_to_learn_from(table, target, task, drop_gaps, notes)
+    split = split_by(table, by) if by else None
     learner = _learner(registry, task, parameters, split_settings(settings))
     for _ in track([learner], "Learning the rules", 1):
         learner.fit(table)
     model: RuleBase = learner.rule_base_
+    with_threshold(model, parameters.get("threshold"))  # refuses one for many classes
     notes += getattr(learner, "notes_", ())
     outcomes = read_outcomes(table, model.target)
-    validation = None
+    groups, validation = patient_groups(table), None
     if folds:
-        groups, seed = patient_groups(table), getattr(learner, "random_state", 0)
+        seed = getattr(learner, "random_state", 0)
         assigned = assign_folds(outcomes, bool(model.classes), groups, folds, seed)
         if assigned is None:
             notes.append("There are too few rows to cross-validate.")
@@ -85,7 +100,26 @@ def fit(
             validation = cross_validate(learner, table, model, outcomes, assigned)
             if groups is not None:
                 notes.append("Rows that share an ID were kept in one fold.")
-    return FitResult(model, table, outcomes, validation, tuple(notes))
+    scores = validation.scores if validation else score_matrix(model.score(table))
+    scored = Scored(model, scores, outcomes, groups)
+    evaluation = attrs.evolve(
+        assess(table, scored, "cross_validation" if validation else "training", split),
+        baseline=compare_with(scored, validation.baseline) if validation else None,
+        left_out=_left_out(table),
+        dropped=dropped,
+        options=given_options(
+            task=task, folds=validation.n_folds if validation else 0, drop_gaps=drop_gaps, by=by
+        ),
+    )
+    return FitResult(model, table, outcomes, validation, evaluation, tuple(notes))
+
+
+def _left_out(table: Table) -> dict[str, str]:
+    """Why each column that is no input is none."""
+    reasons = {c.name: c.kind for c in table.schema.columns if c.kind in ("id", "ignore")}
+    empty = {c.name: "empty" for c in table.inputs if np.isnan(table.values(c)).all()}
+    guessed = {name: role.name.lower() for name, role in getattr(table, "left_out", {}).items()}
+    return {**reasons, **empty, **guessed}
 
 
 def declared_task(schema: Schema, target: str | None) -> Goal | None:
@@ -114,12 +148,15 @@ def _guess_task(table: Table, target: str, notes: list[str]) -> Goal:
 
 def _rows_to_learn_from(
     table: Table, name: str, task: Goal, drop_gaps: bool, notes: list[str]
-) -> Table:
+) -> tuple[Table, dict[str, int]]:
+    """The rows to keep, and how many were left out for each reason."""
     target = target_column(table, name, task)
     columns = tuple(target if c.name == target.name else c for c in table.schema.columns)
     table = attrs.evolve(table, schema=Schema(columns, target.name))
     keep = ~np.isnan(read_outcomes(table, target))
+    dropped = {}
     if not keep.all():
+        dropped["target"] = int((~keep).sum())
         notes.append(f"Rows left out because they have no {target.name!r}: {(~keep).sum():,}.")
     gaps = np.zeros(len(table), dtype=bool)
     for column in table.inputs:
@@ -129,6 +166,7 @@ def _rows_to_learn_from(
     if gaps.any() and drop_gaps:
         notes.append(f"Rows left out because they have a gap: {gaps.sum():,}.")
         keep &= ~gaps
+        dropped["gaps"] = int(gaps.sum())
     elif gaps.any():
         notes.append(f"Rows with gaps, filled with the median or commonest level: {gaps.sum():,}.")
     if not keep.any():
@@ -136,7 +174,7 @@ def _rows_to_learn_from(
     table = table if keep.all() else table.take(keep)
     if task == "classification":
         classes_present(table, target)
-    return table
+    return table, dropped
 
 
 def _learner(

@@ -5,15 +5,9 @@ from typing import Any
 
 import click
 
-from rulepeak.cli import options, terminal
-
-_EXPORTS = {"rules.txt": "text", "rules.fcl": "fcl", "scorer.py": "python"}
-_FIGURES = {
-    "accuracy": "accuracy {:.1%}",
-    "auc": "AUC {:.3f}",
-    "rmse": "RMSE {:.4g}",
-    "r2": "R2 {:.3f}",
-}
+from rulepeak.cli import options, review, terminal
+from rulepeak.cli.scheduler import scheduler
+from rulepeak.language import Language
 
 
 @click.command("fit")
@@ -26,26 +20,28 @@ _FIGURES = {
     help="Predict classes or a number. By default the target's values decide.",
 )
 @click.option("--positive", help="Of two classes, the one that the rules speak of.")
-@click.option("--threshold", type=float, help="Predict the positive class from this probability.")
+@review.threshold
 @click.option("--clusterer", help="The clusterer whose centres start the rules.")
 @options.settings
-@click.option("--folds", default=5, show_default=True, help="Cross-validation folds; 0 for none.")
+@review.folds
 @click.option("--drop-gaps", is_flag=True, help="Leave out rows with gaps instead of filling them.")
-@click.option("--out", type=options.PATH, help="The folder for the model and its exports.")
+@review.by
+@review.language
+@review.out_folder
 @options.as_json
+@scheduler
 def command(
     data: options.DataFile,
     target: str | None,
     schema: Path | None,
     task: Any,
+    language: Language,
     out: Path | None,
     as_json: bool,
     **choices: Any,
 ) -> None:
     """Learn rules from a table, and cross-validate them."""
-    from rulepeak.files import write_files
     from rulepeak.tables import Schema
-    from rulepeak.workflows.export import export
     from rulepeak.workflows.fit import declared_task, fit
 
     declared = Schema.load(schema)
@@ -56,22 +52,13 @@ def command(
     terminal.say(*result.notes)
     model, validation = result.rule_base, result.cross_validation
     if out:
-        files = {out / name: export(model, format) for name, format in _EXPORTS.items()}
-        write_files({out / "model.json": model.to_json(), **files}, inputs=[data.path, schema])
-        terminal.say(f"Wrote model.json, {', '.join(_EXPORTS)} to {out}")
-    if as_json:
-        terminal.show_json(
-            {
-                "fingerprint": model.fingerprint,
-                "rows": len(result.table),
-                "rules": len(model.rules),
-                "conditions": sum(len(rule.conditions) for rule in model.rules),
-                "cross_validation": validation
-                and {"folds": validation.n_folds, **validation.figures},
-            }
-        )
+        review.write_pack(result.evaluation, out, language, [data.path, schema])
+    if not as_json:
+        review.show_rules(result.evaluation, language)
         return
-    terminal.show(export(model, "text", arithmetic=False))
-    if validation:
-        figures = ", ".join(_FIGURES[name].format(v) for name, v in validation.figures.items())
-        terminal.show(f"Cross-validated in {validation.n_folds} folds: {figures}")
+    summary = {
+        "rules": len(model.rules),
+        "conditions": sum(len(rule.conditions) for rule in model.rules),
+        "cross_validation": validation and {"folds": validation.n_folds, **validation.figures},
+    }
+    terminal.show_json(summary | result.evaluation.to_dict())

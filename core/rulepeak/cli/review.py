@@ -1,0 +1,78 @@
+"""What `fit`, `evaluate`, `explain` and `revise` have in common."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from rulepeak.cli import options, terminal
+from rulepeak.language import LANGUAGES, Language
+
+if TYPE_CHECKING:
+    from rulepeak.rules import RuleBase
+    from rulepeak.tables import Table
+    from rulepeak.workflows.evaluation import Evaluation
+
+_EXPORTS = {"rules.txt": "text", "rules.fcl": "fcl", "scorer.py": "python"}
+
+language = click.option(
+    "--language",
+    type=click.Choice(LANGUAGES),
+    default="en",
+    show_default=True,
+    help="The language of the rules and the report.",
+)
+by = click.option("--by", metavar="COLUMN", help="Also judge the rules in each of its subgroups.")
+threshold = click.option(
+    "--threshold", type=float, help="Predict the positive class from this probability."
+)
+folds = click.option(
+    "--folds", default=5, show_default=True, help="Cross-validation folds; 0 for none."
+)
+cohort_schema = click.option(
+    "--schema",
+    type=options.PATH,
+    help="A schema for what the model does not say: the order of columns, or --by's levels.",
+)
+out_folder = click.option(
+    "--out", type=options.PATH, help="The folder for the model, its exports and its report."
+)
+
+
+def read_cohort(
+    data: options.DataFile, model: "RuleBase", schema: Path | None, by: str | None = None
+) -> "Table":
+    from rulepeak import tables
+    from rulepeak.workflows import evaluate
+
+    table = tables.read_cohort(data.path, evaluate.cohort_schema(model, by, schema), **data.options)
+    terminal.say(*table.notes)
+    return table
+
+
+def write_pack(
+    evaluation: "Evaluation", out: Path, language: Language, inputs: Iterable[Path | None]
+) -> None:
+    """Write the model, its exports and its report: all of them, or none."""
+    from rulepeak.files import write_files
+    from rulepeak.workflows.export import export
+
+    model = evaluation.rule_base
+    with terminal.progress_bars():
+        files = {
+            "model.json": model.to_json(),
+            **{name: export(model, form, language=language) for name, form in _EXPORTS.items()},
+            "report.html": evaluation.to_html(language),
+        }
+    write_files({out / name: text for name, text in files.items()}, inputs=inputs)
+    terminal.say(f"Wrote {', '.join(files)} to {out}")
+
+
+def show_rules(evaluation: "Evaluation", language: Language) -> None:
+    """Print the rules, and then how well they do."""
+    from rulepeak.report.console import evaluation_text
+    from rulepeak.workflows.export import export
+
+    terminal.show(export(evaluation.rule_base, "text", arithmetic=False, language=language))
+    terminal.show(evaluation_text(evaluation, language, rules=False))

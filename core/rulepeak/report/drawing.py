@@ -1,0 +1,91 @@
+"""What every plot shares: colours, a quiet frame, and a way into a page."""
+
+import base64
+import io
+import textwrap
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import matplotlib
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from rulepeak.rules.phrases import one_line
+
+#: Okabe and Ito's colours, which colour-blind readers tell apart; without their yellow.
+COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+BLUE, ORANGE = COLORS[:2]
+INK, GREY, PALE = "#1f2933", "#66727f", "#d5dbe1"
+_DASHES = ("-", "--", "-.", ":")
+
+#: The size of a plot, in inches.
+SIZE = (4.2, 3.5)
+
+_IN_PAGE: Any = {
+    "svg.fonttype": "none",  # the browser draws the text, in any script
+    "svg.hashsalt": "rulepeak",
+    "font.size": 9.5,
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],
+}
+
+
+def axes(ax: Axes | None, size: tuple[float, float] = SIZE) -> Axes:
+    """`ax`, or else the axes of a new figure, with a quiet frame."""
+    if ax is None:
+        ax = Figure(size, layout="constrained").add_subplot()
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_color(GREY)
+    ax.tick_params(color=GREY, labelcolor=INK, length=3)
+    return ax
+
+
+def line_style(number: int) -> dict[str, Any]:
+    """A colour and a dash, so that neighbouring lines differ in a grey print too."""
+    return {"color": COLORS[number % len(COLORS)], "linestyle": _DASHES[number % len(_DASHES)]}
+
+
+def literal(text: str, width: int = 46, lines: int = 2) -> str:
+    """A user's text, wrapped and cut to fit, and never taken for mathematics."""
+    wrapped = textwrap.wrap(one_line(text), width)
+    if len(wrapped) > lines:
+        wrapped[lines - 1 :] = [wrapped[lines - 1] + "…"]
+    return "\n".join(wrapped).replace("$", r"\$")
+
+
+def label_axes(ax: Axes, x: str, y: str = "") -> None:
+    ax.set_xlabel(literal(x), color=INK)
+    ax.set_ylabel(literal(y, 38), color=INK)
+
+
+def percent_ticks(*both: Any) -> None:
+    for axis in both:
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(PercentFormatter(1))
+
+
+def legend(ax: Axes, handles: Sequence[Artist], labels: Sequence[str], place: Any) -> None:
+    # matplotlib hides a label that starts with an underscore.
+    texts = [" " + literal(label, 30, 1) for label in labels]
+    ax.legend(handles, texts, loc=place, frameon=False, fontsize="small", handletextpad=0.3)
+
+
+def image(
+    draw: Callable[..., object],
+    size: tuple[float, float] = SIZE,
+    frame: tuple[float, float, float, float] | None = None,
+) -> str:
+    """What `draw(ax=...)` plots, as the address of an SVG image. A `frame` spares the layout."""
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        matplotlib.rcdefaults()  # a user's style must not change a report
+        matplotlib.rcParams.update(_IN_PAGE)
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        ax = Figure(size).add_axes(frame) if frame else axes(None, size)
+        draw(ax=ax)
+        picture, figure = io.BytesIO(), ax.get_figure(root=True)
+        assert figure is not None
+        nothing = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        figure.savefig(picture, format="svg", metadata=nothing, dpi=110)
+    return "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()

@@ -1,0 +1,124 @@
+"""The rule report."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from importlib.metadata import version
+
+import attrs
+
+from rulepeak.language import Language
+from rulepeak.progress import track
+from rulepeak.report import figures, rule_plots
+from rulepeak.report.drawing import image
+from rulepeak.report.form import scoring_form
+from rulepeak.report.page import Picture, render
+from rulepeak.report.wording import Wording
+from rulepeak.rules import NumericCondition
+from rulepeak.workflows.cautions import model_terms
+from rulepeak.workflows.evaluation import Evaluation
+
+#: Past this many, the curves are drawn by column and not by condition, for the first columns.
+_MOST_CURVES = 40
+_MOST_COLUMNS = 12
+_MOST_SUBGROUPS = 4
+_CURVE_SIZE, _CURVE_FRAME = (2.6, 1.25), (0.2, 0.2, 0.75, 0.76)
+
+
+def rule_report(evaluation: Evaluation, language: Language = "en") -> str:
+    """One HTML page, which needs no network and holds no row of the data."""
+    words, model = Wording(evaluation, language), evaluation.rule_base
+    numeric = [
+        (number, condition.input)
+        for number, rule in enumerate(model.rules, 1)
+        for condition in rule.conditions
+        if isinstance(condition, NumericCondition)
+    ]
+    short = sum(len(rule.conditions) for rule in model.rules) <= _MOST_CURVES * 2
+    short &= len(numeric) <= _MOST_CURVES
+    membership = partial(rule_plots.plot_membership, evaluation, language=language)
+
+    def curve(number: int, name: str) -> str:
+        return image(partial(membership, name, number, labels=False), _CURVE_SIZE, _CURVE_FRAME)
+
+    drawn = numeric if short else []
+    curves = {key: curve(*key) for key in track(drawn, "Drawing the report", len(drawn))}
+    overlays = [
+        Picture(
+            words.phrases.title(name),
+            "",
+            words._("How each rule matches {column}").format(column=words.phrases.title(name)),
+            image(partial(membership, name), (4.2, 2.6)),
+        )
+        for name in list(dict.fromkeys(name for _, name in numeric if not short))[:_MOST_COLUMNS]
+    ]
+    return render(
+        "rules.html",
+        language,
+        evaluation=evaluation,
+        model=model,
+        words=words,
+        phrases=words.phrases,
+        short=short,
+        curves=curves,
+        overlays=overlays,
+        pictures=list(_pictures(words, language)),
+        subgroup_pictures=list(_subgroup_pictures(words, language)),
+        terms=model_terms(model),
+        form=scoring_form(model, language),
+        libraries={name: version(name) for name in ("numpy", "scipy", "scikit-learn", "numba")},
+    )
+
+
+def _subgroup_pictures(words: Wording, language: Language) -> Iterator[Picture]:
+    judged = [part for part in words.evaluation.subgroups if part.performance]
+    for part in judged if len(judged) <= _MOST_SUBGROUPS else ():
+        for picture in _pictures(Wording(words.evaluation.within(part), language), language):
+            title = f"{picture.title}: {words.subgroup(part.label)}"
+            yield attrs.evolve(picture, title=title, caption="")
+
+
+def _pictures(words: Wording, language: Language) -> Iterator[Picture]:
+    _, found, task = words._, words.evaluation, words.model.task
+
+    def picture(plot: Callable[..., object], title: str, caption: str, shows: str) -> Picture:
+        address = image(partial(plot, found, language=language))
+        return Picture(title, caption, f"{title}. {shows}", address)
+
+    def stated(*names: str) -> str:
+        return "; ".join(
+            f"{words.glossary[name][0]} {words.estimate(name, found.figures[name])}"
+            for name in names
+        )
+
+    if found.performance.roc:
+        caption = _(
+            "A lower threshold finds more, and raises more false alarms. The nearer a curve runs "
+            "to the top left corner, the better."
+        )
+        yield picture(rule_plots.plot_roc, _("ROC curve"), caption, stated("auc"))
+    if bins := found.performance.calibration:
+        caption = _(
+            "Each dot is a group of cases with like scores, and its line a 95% interval. On the "
+            "diagonal, what was predicted is what was observed."
+        )
+        number = figures.measured if task == "regression" else figures.share
+        pair = _("predicted {predicted}, observed {observed}")
+        shows = "; ".join(
+            pair.format(predicted=number(b.predicted), observed=number(b.observed.value))
+            for b in bins
+        )
+        yield picture(rule_plots.plot_calibration, _("Calibration"), caption, shows)
+    if benefit := found.performance.net_benefit:
+        caption = _(
+            "The cases rightly found, less the false alarms, which weigh more at a higher "
+            "threshold. At the risk from which you would act, the highest line is the best policy."
+        )
+        point = _("net benefit {benefit} at a threshold of {threshold}")
+        shows = "; ".join(
+            point.format(benefit=figures.decimals(y), threshold=figures.share(x))
+            for x, y in zip(benefit.x[9::20], benefit.y[9::20], strict=True)
+        )
+        yield picture(rule_plots.plot_decision_curve, _("Decision curve"), caption, shows)
+    if task == "regression":
+        caption = _("How far off the predictions were. The end bars hold the largest errors.")
+        yield picture(rule_plots.plot_residuals, _("Errors"), caption, stated("mae", "bias"))

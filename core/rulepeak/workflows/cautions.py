@@ -1,0 +1,123 @@
+"""What in the data deserves a second look before the rules are trusted."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+import attrs
+import numpy as np
+
+from rulepeak.arrays import FloatArray
+from rulepeak.rules import RuleBase
+from rulepeak.tables import Column, Table
+from rulepeak.workflows import estimates
+from rulepeak.workflows.profiles import Profile
+
+CautionKind = Literal["disguised_gap", "giveaway", "few_events", "shift", "more_gaps"]
+
+#: The numbers that people type where nothing was measured.
+_GAP_CODES = frozenset({0, -1, 9, -9, 99, -99, 999, -999, 9999, -9999, 99999, 888, 99.9, 999.9})
+#: The fewest rows of the rarest outcome for each condition or linear term.
+EVENTS_PER_TERM = 5
+_SAMPLE = 20_000
+
+
+@attrs.frozen
+class Caution:
+    """One finding.
+
+    A `disguised_gap` is `value` in `rows` rows. `few_events` are `rows` where `value` are
+    wanted. `more_gaps` are `rows` where training had the share `value`.
+    """
+
+    kind: CautionKind
+    column: str = ""
+    value: float = 0.0
+    rows: int = 0
+
+
+def disguised_gaps(profiles: Iterable[Profile], table: Table) -> Iterator[Caution]:
+    """The usual codes for a gap, where they stand apart at an end of a column's values."""
+    for profile in profiles:
+        if profile.column.has_levels or not profile.counts.any():
+            continue
+        values = table.values(profile.column)
+        values = values[~np.isnan(values)]
+        for code in sorted(_GAP_CODES & {float(values.min()), float(values.max())}):
+            rest = values[values != code]
+            strange = not profile.input.low <= code <= profile.input.high
+            if _stands_apart(code, rest, len(values)) if len(rest) else strange:
+                yield Caution("disguised_gap", profile.column.name, code, len(values) - len(rest))
+
+
+def _stands_apart(code: float, rest: FloatArray, rows: int) -> bool:
+    nearest = np.unique(np.abs(rest - code))[:10]
+    if len(nearest) < 3 or nearest[0] <= 5 * np.diff(nearest).mean():
+        return False
+    low, high = np.quantile(rest, [0.25, 0.75])
+    return bool(nearest[0] > (high - low) / 2 or rows - len(rest) > max(2, 0.02 * rows))
+
+
+def giveaways(
+    model: RuleBase, columns: Iterable[Column], table: Table, outcomes: FloatArray
+) -> Iterator[Caution]:
+    """The columns that all but settle the outcome alone, by their values or by their gaps."""
+    if len(outcomes) > _SAMPLE:
+        rows = np.random.default_rng(0).choice(len(outcomes), _SAMPLE, replace=False)
+        table, outcomes = table.take(rows), outcomes[rows]
+    if len(outcomes) < 20 or not np.ptp(outcomes):
+        return
+    codes = np.unique(outcomes)
+    targets = outcomes[:, None] == codes if model.classes else outcomes[:, None]
+    centered = targets - targets.mean(axis=0)
+    for column in columns:
+        values = table.values(column)
+        settles = _explained(column, values, centered) >= (0.85 if model.classes else 0.95)
+        if model.task == "binary" and column.is_numeric and not settles:
+            # A rare outcome fills too little of any bin.
+            filled = np.nan_to_num(values, nan=float(np.nanmedian(np.append(values, 0))))
+            settles = abs(estimates.auc(outcomes == 1, filled).value - 0.5) >= 0.485
+        if settles:
+            yield Caution("giveaway", column.name)
+
+
+def _explained(column: Column, values: FloatArray, centered: FloatArray) -> float:
+    """The adjusted share of the targets' variance that lies between a column's bins."""
+    gaps = np.isnan(values)
+    if column.is_numeric and not gaps.all():
+        edges = np.quantile(values[~gaps], np.linspace(0, 1, min(20, len(values) // 5) + 1))
+        # A value that many rows share is an edge, and gets a bin of its own.
+        values = (np.digitize(values, edges) + np.digitize(values, edges, right=True)) / 2
+    bins = np.unique(np.where(gaps, -2, values), return_inverse=True)[1]
+    sizes = np.bincount(bins)
+    between = sum((np.bincount(bins, target) ** 2 / sizes).sum() for target in centered.T)
+    left = 1 - between / (centered**2).sum()
+    free = len(bins) - len(sizes)
+    return float(1 - left * (len(bins) - 1) / free) if free else 0.0
+
+
+def model_terms(model: RuleBase) -> int:
+    """The conditions and linear terms."""
+    thens = [*model.shared, *(then for rule in model.rules for then in rule.then)]
+    return sum(len(rule.conditions) for rule in model.rules) + sum(len(t.terms) for t in thens)
+
+
+def few_events(model: RuleBase, outcomes: FloatArray) -> Iterator[Caution]:
+    """Too few rows of the rarest outcome, or too few rows in a regression, for the model's size."""
+    events = len(outcomes)
+    if model.classes:
+        events = int(np.bincount(outcomes.astype(np.intp), minlength=len(model.classes)).min())
+    wanted = EVENTS_PER_TERM * model_terms(model) // max(len(model.classes) - 1, 1)
+    if events < wanted:
+        yield Caution("few_events", value=wanted, rows=events)
+
+
+def shifts(profiles: Iterable[Profile]) -> Iterator[Caution]:
+    """The columns that are unlike the training data's, in their values or their gaps."""
+    for profile in profiles:
+        if (before := profile.input.summary) is None:
+            continue
+        unknown = profile.rows - int(profile.counts.sum())
+        if unknown / profile.rows - before.gap_share >= 0.2:
+            yield Caution("more_gaps", profile.column.name, before.gap_share, unknown)
+        elif abs(profile.shift) >= (0.25 if profile.column.has_levels else 0.5):
+            yield Caution("shift", profile.column.name, profile.shift)

@@ -1,0 +1,123 @@
+"""Figures with their 95% intervals.
+
+`groups` numbers the rows by patient. Rows of one patient tell less than rows of several, so
+their errors are added up before they are squared.
+"""
+
+import math
+
+import attrs
+import numpy as np
+from scipy import special
+
+from rulepeak.arrays import BoolArray, FloatArray, IntArray
+from rulepeak.rules.phrases import wilson_interval
+
+_Z_95 = float(special.ndtri(0.975))
+
+
+@attrs.frozen
+class Estimate:
+    """A figure and its 95% interval. What the rows cannot tell is NaN."""
+
+    value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+
+
+@attrs.frozen(eq=False)
+class Statistic:
+    """A value, and each row's part in its error: their squares add up to its variance."""
+
+    value: float
+    errors: FloatArray
+
+    def __sub__(self, other: "Statistic") -> "Statistic":
+        return Statistic(self.value - other.value, self.errors - other.errors)
+
+    def standard_error(self, groups: IntArray | None) -> float:
+        alone = float(np.linalg.norm(self.errors))
+        if groups is None:
+            return alone
+        return max(alone, float(np.linalg.norm(np.bincount(groups, self.errors))))
+
+    def estimate(self, groups: IntArray | None = None, least: float = -math.inf) -> Estimate:
+        """With Student's interval."""
+        degrees = len(self.errors if groups is None else np.unique(groups)) - 1
+        margin = float(special.stdtrit(degrees, 0.975)) * self.standard_error(groups)
+        return Estimate(self.value, max(self.value - margin, least), self.value + margin)
+
+    def share(self, groups: IntArray | None = None) -> Estimate:
+        """With a normal interval of its log-odds, which stays between 0 and 1."""
+        if not 0 < self.value < 1 or not (error := self.standard_error(groups)):
+            return Estimate(self.value)
+        margin = _Z_95 * error / (self.value * (1 - self.value))
+        low, high = special.expit(special.logit(self.value) + np.array([-margin, margin])).tolist()
+        return Estimate(self.value, low, high)
+
+
+def mean(values: FloatArray) -> Statistic:
+    if (n := len(values)) < 2:
+        return Statistic(float(values[0]) if n else math.nan, np.full(n, np.nan))
+    return Statistic(float(values.mean()), (values - values.mean()) / math.sqrt(n * (n - 1)))
+
+
+def proportion(hits: BoolArray, groups: IntArray | None = None) -> Estimate:
+    """The share of true values, with Wilson's interval."""
+    if not len(hits):
+        return Estimate()
+    share, rows = float(hits.mean()), float(len(hits))
+    if groups is not None and 0 < share < 1:
+        spread = mean(hits.astype(np.float64))
+        rows *= (spread.standard_error(None) / spread.standard_error(groups)) ** 2
+    elif groups is not None:
+        rows = len(np.unique(groups))
+    return Estimate(share, *wilson_interval(share * rows, rows))  # type: ignore[arg-type]
+
+
+def tally(truth: BoolArray, scores: FloatArray) -> tuple[IntArray, FloatArray, FloatArray]:
+    """Each row's rank among the distinct scores, and the true and false rows at each rank."""
+    ranks = np.unique(scores, return_inverse=True)[1]
+    trues = np.bincount(ranks, truth).astype(np.float64)
+    return ranks, trues, np.bincount(ranks) - trues
+
+
+def auc(truth: BoolArray, scores: FloatArray) -> Statistic:
+    """The chance that a true row outscores a false one, with DeLong's variance (1988)."""
+    m, n = int(truth.sum()), int((~truth).sum())
+    if not m or not n:
+        return Statistic(math.nan, np.full(len(truth), np.nan))
+    ranks, trues, falses = tally(truth, scores)
+    beats = mean((falses.cumsum() - falses / 2)[ranks[truth]] / n)
+    beaten = mean((m - trues.cumsum() + trues / 2)[ranks[~truth]] / m)
+    errors = np.empty(len(truth))
+    errors[truth], errors[~truth] = beats.errors, beaten.errors
+    return Statistic(beats.value, errors)
+
+
+def mean_auc(outcomes: FloatArray, probabilities: FloatArray) -> Statistic:
+    """The mean AUC of each class that occurs against the rest."""
+    codes = np.unique(outcomes).astype(int).tolist()
+    if probabilities.shape[1] == 2:
+        codes = codes[-1:]
+    value, errors = 0.0, np.zeros(len(outcomes))
+    for code in codes:
+        area = auc(outcomes == code, probabilities[:, code])
+        value += area.value
+        errors += area.errors
+    return Statistic(value / len(codes), errors / len(codes))
+
+
+def rmse(residuals: FloatArray) -> Statistic:
+    """The root of the mean squared residual, with its error by the delta method."""
+    squares = mean(residuals**2)
+    root = math.sqrt(squares.value)
+    return Statistic(root, squares.errors / (2 * root or 1))
+
+
+def r_squared(outcomes: FloatArray, residuals: FloatArray) -> Statistic:
+    left, total = mean(residuals**2), mean((outcomes - outcomes.mean()) ** 2)
+    if not np.ptp(outcomes):
+        return Statistic(math.nan, np.full(len(outcomes), np.nan))
+    ratio = left.value / total.value
+    return Statistic(1 - ratio, (ratio * total.errors - left.errors) / total.value)

@@ -1,0 +1,137 @@
+"""One row's score, rule by rule and condition by condition."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+from rulepeak.arrays import Data
+from rulepeak.errors import ParameterError
+from rulepeak.rules import Condition, Consequent, RuleBase
+from rulepeak.rules.evaluator import then_values
+from rulepeak.tables import scoring_table
+from rulepeak.tables.encoding import Flag
+
+
+@attrs.frozen
+class Match:
+    """How well a row meets one condition."""
+
+    condition: Condition
+    #: The number or level code that was used.
+    value: float
+    #: Whether that is the fill value, standing in for a gap or an unknown level.
+    filled: bool
+    degree: float
+
+
+@attrs.frozen
+class RuleShare:
+    """One rule's part in a score."""
+
+    matches: tuple[Match, ...]
+    #: The product of the degrees.
+    strength: float
+    #: The strength, over the sum of all the rules' strengths.
+    share: float
+    #: The THEN value of each output, for this row.
+    then: tuple[float, ...]
+
+    @property
+    def contribution(self) -> tuple[float, ...]:
+        return tuple(self.share * value for value in self.then)
+
+
+@attrs.frozen
+class Explanation:
+    """The rules' contributions and the shared part add up to `total`, for each output."""
+
+    rule_base: RuleBase
+    #: Counted from 1.
+    row: int
+    rules: tuple[RuleShare, ...]
+    shared: tuple[float, ...]
+    #: The total after the link; without one, the total itself.
+    outputs: tuple[float, ...]
+    prediction: str | float
+    probabilities: dict[str, float]
+    warnings: tuple[str, ...]
+
+    @property
+    def total(self) -> tuple[float, ...]:
+        parts = [rule.contribution for rule in self.rules] + ([self.shared] if self.shared else [])
+        return tuple(np.sum(parts, axis=0).tolist())
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures, as plain data."""
+        return {
+            "fingerprint": self.rule_base.fingerprint,
+            "row": self.row,
+            "prediction": self.prediction,
+            "probabilities": self.probabilities,
+            "outputs": self.outputs,
+            "total": self.total,
+            "shared": self.shared,
+            "rules": [
+                {
+                    "rule": number,
+                    "conditions": list(map(self._condition, rule.matches)),
+                    "strength": rule.strength,
+                    "share": rule.share,
+                    "then": rule.then,
+                    "contribution": rule.contribution,
+                }
+                for number, rule in enumerate(self.rules, 1)
+            ],
+            "warnings": self.warnings,
+        }
+
+    def _condition(self, match: Match) -> dict[str, Any]:
+        column = self.rule_base.input(match.condition.input).column
+        value = column.labels[int(match.value)] if column.has_levels else match.value
+        return {
+            "input": column.name,
+            "value": value,
+            "filled": match.filled,
+            "degree": match.degree,
+        }
+
+    def __str__(self) -> str:
+        from rulepeak.report.console import explanation_text
+
+        return explanation_text(self)
+
+
+def explain(rule_base: RuleBase, data: Data, row: int = 1) -> Explanation:
+    """Why a row of a frame, table or array gets its score. The first row is 1."""
+    model = rule_base
+    table = scoring_table(data, [input_.column for input_ in model.inputs])
+    if not 1 <= row <= len(table):
+        raise ParameterError(f"There is no row {row}: the rows are numbered 1 to {len(table)}.")
+    scores = model.score(table.take(slice(row - 1, row)))
+    values, flags = scores.encoded.values, scores.encoded.flags[0]
+
+    def match(condition: Condition) -> Match:
+        position = model.positions[condition.input]
+        degree = float(np.exp(condition.log_membership(values[:, position])[0]))
+        filled = int(flags[position]) in (Flag.MISSING, Flag.UNSEEN)
+        return Match(condition, float(values[0, position]), filled, degree)
+
+    def value(thens: tuple[Consequent, ...]) -> tuple[float, ...]:
+        return tuple(then_values(model, thens, values)[:, 0].tolist())
+
+    rules = []
+    for rule, share in zip(model.rules, scores.shares[0].tolist(), strict=True):
+        matches = tuple(map(match, rule.conditions))
+        strength = float(np.prod([found.degree for found in matches]))
+        rules.append(RuleShare(matches, strength, share, value(rule.then)))
+    return Explanation(
+        model,
+        row,
+        tuple(rules),
+        value(model.shared),
+        tuple(scores.outputs[0].tolist()),
+        scores.prediction.tolist()[0],
+        dict(zip(model.classes, scores.probabilities[0].tolist(), strict=True)),
+        scores.warnings[0],
+    )

@@ -1,0 +1,188 @@
+"""Takes a review back into the model: strikes out rules or conditions, and refits the rest."""
+
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+
+import attrs
+import numpy as np
+
+import rulepeak
+from rulepeak.arrays import Data, FloatArray
+from rulepeak.errors import DataError, ParameterError, suggest
+from rulepeak.language import Language
+from rulepeak.rules import RuleBase
+from rulepeak.rules.cohort import Cohort, read_outcomes
+from rulepeak.rules.directions import broken_directions
+from rulepeak.rules.refit import mix, recalibrate
+from rulepeak.rules.rounding import round_thens
+from rulepeak.rules.support import with_support
+from rulepeak.tables import Schema, Table
+from rulepeak.tables.encoding import encode
+from rulepeak.tables.spelling import fold
+from rulepeak.workflows.cross_validation import (
+    assign_folds,
+    check_folds,
+    out_of_fold,
+    patient_groups,
+)
+from rulepeak.workflows.evaluate import (
+    given_options,
+    labelled_rows,
+    was_learned_from,
+    with_threshold,
+)
+from rulepeak.workflows.evaluation import Basis, Evaluation, assess, compare_with
+from rulepeak.workflows.performance import Scored, score_matrix
+from rulepeak.workflows.subgroups import split_by
+
+#: A few THEN values are settled by this many rows.
+_MOST_ROWS = 100_000
+
+
+@attrs.frozen(eq=False)
+class Revision:
+    rule_base: RuleBase
+    #: Its `before` holds the figures of the rules as they were, on the same rows.
+    evaluation: Evaluation
+    #: What was changed, as sentences for the user.
+    notes: tuple[str, ...]
+
+    def to_html(self, language: Language = "en") -> str:
+        """The report, as one page that needs no other file."""
+        return self.evaluation.to_html(language)
+
+
+def revise(
+    rule_base: RuleBase,
+    data: Data,
+    drop: Iterable[int | str] | int | str = (),
+    *,
+    by: str | None = None,
+    threshold: float | None = None,
+    folds: int = 5,
+    schema: Schema | str | Path | None = None,
+) -> Revision:
+    """Strike out what `drop` names, and refit the THEN values to `data`.
+
+    `2` is the second rule, and `"2:age"` its condition on that column. With nothing struck out,
+    the rules are recalibrated. The other conditions and the fill values stay as they are.
+    """
+    check_folds(folds)
+    drop = [str(item) for item in ([drop] if isinstance(drop, int | str) else drop)]
+    old = with_threshold(rule_base, threshold)
+    struck, notes = _strike_out(old, drop)
+    table, outcomes, dropped = labelled_rows(old, data, by, schema)
+    _require_every_class(old, outcomes)
+    split = split_by(table, by) if by else None
+    model = _finished(struck, rule_base, table, drop)
+
+    groups, seen = patient_groups(table), was_learned_from(old, table, outcomes)
+    assigned = assign_folds(outcomes, bool(old.classes), groups, folds, 0) if folds else None
+    before = score_matrix(old.score(table))
+    basis: Basis = "refitted" if seen else "recalibrated"
+    if assigned is None:
+        basis, scores = "training", score_matrix(model.score(table))
+    else:
+        scores = out_of_fold(partial(_refitted, struck), table, model, assigned)
+        if seen:  # or the old rules would be marked on rows whose answers they know
+            before = out_of_fold(partial(_refitted, old), table, old, assigned)
+    scored = Scored(model, scores, outcomes, groups)
+    rival = compare_with(scored, before)
+    options = given_options(folds=0 if assigned is None else assigned.max() + 1, by=by)
+    evaluation = attrs.evolve(
+        assess(table, scored, basis, split), before=rival, dropped=dropped, options=options
+    )
+    return Revision(model, evaluation, tuple(notes))
+
+
+def _strike_out(model: RuleBase, drop: list[str]) -> tuple[RuleBase, list[str]]:
+    """`model` without these rules and conditions, and without the inputs that only they used."""
+    targets = {_target(model, text) for text in drop}
+    kept, notes = {}, []
+    for number, rule in enumerate(model.rules, 1):
+        if (number, None) in targets:
+            continue
+        conditions = tuple(c for c in rule.conditions if (number, c.input) not in targets)
+        if rule.conditions and not conditions:
+            raise ParameterError(
+                f"That leaves rule {number} with no condition. Strike out the whole rule instead."
+            )
+        kept[number] = attrs.evolve(rule, conditions=conditions)
+    if not kept:
+        raise ParameterError("That strikes out every rule. Keep at least one.")
+    if moved := [f"{old} is now {new}" for new, old in enumerate(kept, 1) if new != old]:
+        notes.append(f"The rules are numbered anew: {', '.join(moved)}.")
+    struck = attrs.evolve(model, rules=tuple(kept.values()))
+    unneeded = _used(model) - _used(struck)
+    if unneeded and (inputs := tuple(i for i in model.inputs if i.name not in unneeded)):
+        notes.append(f"No longer needed: {', '.join(sorted(unneeded))}.")
+        struck = attrs.evolve(struck, inputs=inputs)
+    return struck, notes
+
+
+def _target(model: RuleBase, text: str) -> tuple[int, str | None]:
+    """The number of the rule that `text` names, and the input of its condition, if it names one."""
+    head, colon, column = text.partition(":")
+    numbers = {str(number): number for number in range(1, len(model.rules) + 1)}
+    if (number := numbers.get(head.strip())) is None:
+        raise ParameterError(
+            f"Cannot strike out {text!r}. Give a rule's number, from 1 to {len(model.rules)}, or "
+            "a number and a column, such as 2:age."
+        )
+    if not colon:
+        return number, None
+    tested = [model.input(c.input).column for c in model.rules[number - 1].conditions]
+    matches = [c for c in tested if fold(c.name) == fold(column)]
+    matches = matches or [c for c in tested if fold(c.title) == fold(column)]
+    if len(matches) != 1:
+        hint = suggest(column, [c.name for c in tested])
+        raise ParameterError(f"Rule {number} has no condition on {column!r}. {hint}")
+    return number, matches[0].name
+
+
+def _used(model: RuleBase) -> set[str]:
+    thens = [*model.shared, *(then for rule in model.rules for then in rule.then)]
+    tested = {condition.input for rule in model.rules for condition in rule.conditions}
+    return tested | {term.input for then in thens for term in then.terms}
+
+
+def _require_every_class(model: RuleBase, outcomes: FloatArray) -> None:
+    if absent := [label for code, label in enumerate(model.classes) if code not in outcomes]:
+        raise DataError(
+            f"No row has the class {absent[0]!r}, so the THEN values cannot be refitted. Use a "
+            "table that has every class, or `evaluate` the rules as they are."
+        )
+
+
+def _cohort(model: RuleBase, table: Table) -> Cohort:
+    outcomes = read_outcomes(table, model.target)
+    return Cohort(encode(model.inputs, table), outcomes, np.ones(len(table)))
+
+
+def _refitted(model: RuleBase, table: Table) -> RuleBase:
+    """`model` with rounded THEN values, as near the best ones as the known directions allow."""
+    cohort = _cohort(model, table).sample(_MOST_ROWS, 0)
+    best = recalibrate(model, cohort)
+    for step in (1, 0.75, 0.5, 0.25):
+        candidate = round_thens(mix(model, 1 - step, best, step), cohort)
+        if not broken_directions(candidate, cohort):
+            return candidate
+    return model
+
+
+def _finished(struck: RuleBase, original: RuleBase, table: Table, drop: list[str]) -> RuleBase:
+    model = _refitted(struck, table)
+    cohort = _cohort(model, table)
+    if broken := broken_directions(model, cohort):
+        raise DataError(
+            f"After this revision the score would go against the known direction of {broken[0]!r}. "
+            "Strike out that column's other conditions too, or fit anew."
+        )
+    earlier = original.provenance.settings.get("revisions", "")
+    change = f"{original.fingerprint} {'less ' + ', '.join(drop) if drop else 'recalibrated'}"
+    settings = {**original.provenance.settings, "revisions": f"{earlier}; {change}".lstrip("; ")}
+    provenance = attrs.evolve(
+        original.provenance, version=rulepeak.__version__, rows=len(table), settings=settings
+    )
+    return attrs.evolve(with_support(model, cohort), provenance=provenance)
