@@ -20,9 +20,17 @@ from rulepeak_exporters import syntax
 from rulepeak_exporters.prepared import Prepared
 
 
+class _Sandbox(SandboxedEnvironment):
+    """Where a user's template runs: it reaches neither Python's internals nor any file."""
+
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        touches_files = isinstance(obj, RuleBase) and attr in ("save", "load")
+        return not touches_files and super().is_safe_attribute(obj, attr, value)
+
+
 @cache
 def _environment(language: Language, sandboxed: bool = False) -> jinja2.Environment:
-    environment = (SandboxedEnvironment if sandboxed else jinja2.Environment)(
+    environment = (_Sandbox if sandboxed else jinja2.Environment)(
         loader=jinja2.PackageLoader("rulepeak_exporters"),
         extensions=["jinja2.ext.i18n"],
         undefined=jinja2.StrictUndefined,

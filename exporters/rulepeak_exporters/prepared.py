@@ -174,7 +174,9 @@ class Prepared:
         if isinstance(condition, NumericCondition):
             test = Test(rule, variable, *words, condition.term, condition.center, condition.width)
         else:
-            test = Test(rule, variable, *words, "levels", degrees=condition.degrees)
+            test = Test(
+                rule, variable, *words, "levels", degrees=tuple(map(float, condition.degrees))
+            )
         variable.tests.append(test)
         return test
 
@@ -183,4 +185,4 @@ class Prepared:
             Product(self.inputs[self.model.positions[term.input]], term.coefficient, term.level)
             for term in then.terms
         )
-        return Sum(then.constant, terms, self.words.formula(then, exact=True))
+        return Sum(float(then.constant), terms, self.words.formula(then, exact=True))

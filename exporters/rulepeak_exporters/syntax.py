@@ -53,7 +53,7 @@ class Names:
 
 def number(value: float) -> str:
     """A floating-point literal that reads back as `value`."""
-    return repr(float(value) + 0.0)
+    return repr(float(value) + 0.0).replace("e+", "e")
 
 
 def positional(value: float) -> str:

@@ -6,11 +6,13 @@ import numpy as np
 
 from rulepeak.arrays import FloatArray
 from rulepeak.rules.base import RuleBase
+from rulepeak.rules.evaluator import log_strengths
 from rulepeak.rules.parts import LevelCondition
 from rulepeak.tables.encoding import Input
 from rulepeak.tables.spelling import level_key, spell_number
 
 _RANDOM_ROWS = 24
+_SEARCHED_ROWS = 500
 #: In a wider table, inputs take their edge cases several at a time.
 _MOST_GROUPS = 32
 
@@ -52,6 +54,9 @@ def example_rows(model: RuleBase) -> list[tuple[str, list[str]]]:
     for (position, case), cells in edges.items():
         others = " and others" if position + _MOST_GROUPS < len(inputs) else ""
         rows.append((f"{case}: {inputs[position].name}{others}", cells))
+    many = random_values(model, _SEARCHED_ROWS)
+    weakest = many[log_strengths(model, many).max(axis=0).argmin()].tolist()
+    rows.append(("weak match", list(map(_cell, inputs, weakest))))
     return [*rows, ("all gaps", [""] * len(inputs))]
 
 

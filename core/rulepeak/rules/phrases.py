@@ -37,7 +37,7 @@ def percent(share: float) -> str:
     return f"{share:.1%}"
 
 
-def wilson_interval(hits: int, rows: int) -> tuple[float, float]:
+def wilson_interval(hits: float, rows: float) -> tuple[float, float]:
     """The 95% score interval of a proportion (Wilson 1927)."""
     spread = _Z_95 * math.sqrt(hits * (rows - hits) / rows + _Z_95**2 / 4)
     middle, total = hits + _Z_95**2 / 2, rows + _Z_95**2

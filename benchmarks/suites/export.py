@@ -1,0 +1,212 @@
+"""Scoring: the evaluator, the generated scorers, and the export itself."""
+
+import sqlite3
+import subprocess
+import tempfile
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import rulepeak as rp
+from benchmarks.harness import Case, Race
+from benchmarks.inputs import blobs
+from rulepeak.rules import NumericCondition, RuleBase
+
+HEART = Path(__file__).parents[2] / "examples" / "heart"
+
+
+@cache
+def _heart(rows: int) -> Any:
+    """The heart example's rows, drawn again and again."""
+    import pandas as pd
+
+    frame = pd.read_csv(HEART / "heart.csv", na_values="?")
+    return frame.sample(rows, replace=rows > len(frame), random_state=0, ignore_index=True)
+
+
+@cache
+def _classifier() -> Any:
+    return rp.TSKClassifier(schema=HEART / "schema.toml").fit(_heart(303))
+
+
+def _agrees(expected: Any) -> Callable[[Any, Any], tuple[bool, str]]:
+    def quality(*results: Any) -> tuple[bool, str]:
+        error = max(abs(np.asarray(r) - expected).max() for r in results if r is not None)
+        return error < 1e-9, f"within {error:.0e} of predict"
+
+    return quality
+
+
+def _simpful_system(model: RuleBase) -> Any:
+    import simpful as sf
+
+    system = sf.FuzzySystem(operators=["AND_PRODUCT"], show_banner=False, verbose=False)
+    sets: dict[str, list[Any]] = {input_.name: [] for input_ in model.inputs}
+    rules = []
+    for number, rule in enumerate(model.rules):
+        term = f"t{number}"
+        for c in rule.conditions:
+            if not isinstance(c, NumericCondition):
+                fuzzy = sf.FuzzySet(points=list(map(list, enumerate(c.degrees))), term=term)
+            elif c.term == "about":
+                fuzzy = sf.GaussianFuzzySet(c.center, c.width, term)
+            else:
+                curve = (c.center, c.width)
+                sides = (*curve, 1e100, 1) if c.term == "high" else (-1e100, 1, *curve)
+                fuzzy = sf.DoubleGaussianFuzzySet(*sides, term)
+            sets[c.input].append(fuzzy)
+        with redirect_stdout(None):  # it announces the kind of model
+            system.set_crisp_output_value(term, rule.then[0].constant)
+        clauses = " AND ".join(f"({c.input} IS {term})" for c in rule.conditions)
+        rules.append(f"IF {clauses} THEN (risk IS {term})")
+    for name, terms in sets.items():
+        if terms:
+            variable = sf.LinguisticVariable(terms, universe_of_discourse=[-1e3, 1e3])
+            system.add_linguistic_variable(name, variable)
+    system.add_rules(rules)
+    return system
+
+
+def _python_scorer() -> Race:
+    """simpful is handed rows that are already filled and coded; ours starts from raw ones."""
+    model, frame = _classifier().rule_base_, _heart(303)
+    scorer: dict[str, Any] = {"__name__": "scorer"}
+    exec(rp.export(model, "python"), scorer)
+    rows, scores, system = frame.to_dict("records"), model.score(frame), _simpful_system(model)
+    used = {c.input: model.positions[c.input] for rule in model.rules for c in rule.conditions}
+
+    def peer(values: list[float]) -> Any:
+        for name, position in used.items():
+            system.set_variable(name, values[position])
+        return system.Sugeno_inference(["risk"])["risk"]
+
+    return Race(
+        lambda: [scorer["score"](row)["probabilities"]["yes"] for row in rows],
+        lambda: list(map(peer, scores.encoded.values.tolist())),
+        _agrees(scores.outputs[:, 0]),
+    )
+
+
+def _as_accurate(truth: Any) -> Callable[[Any, Any], tuple[bool, str]]:
+    def quality(*predictions: Any) -> tuple[bool, str]:
+        ours, peer = (float(np.mean(np.asarray(p) == truth)) for p in predictions)
+        return ours > peer - 0.03, f"accuracy {ours:.3f} against {peer:.3f}"
+
+    return quality
+
+
+def _predict(rows: int, words: bool = False) -> Race:
+    from sklearn.compose import make_column_transformer
+    from sklearn.impute import SimpleImputer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+    model = _classifier().rule_base_
+    nominal = [i.column for i in model.inputs if i.column.kind == "nominal"]
+
+    def split(frame: Any) -> tuple[Any, Any]:
+        spelt = {
+            c.name: frame[c.name].map({k: c.labels[v] for k, v in c.codes.items()}) for c in nominal
+        }
+        X = frame.assign(**spelt) if words else frame
+        return X.drop(columns="num"), (frame["num"] > 0).to_numpy().astype(int)
+
+    encoder = make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder())
+    scaler = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
+    columns = make_column_transformer((encoder, [c.name for c in nominal]), remainder=scaler)
+    pipeline = make_pipeline(columns, LogisticRegression()).fit(*split(_heart(303)))
+    ours = rp.TSKClassifier(schema=HEART / "schema.toml").fit(*split(_heart(303)))
+    X, y = split(_heart(rows))
+    return Race(partial(ours.predict, X), partial(pipeline.predict, X), _as_accurate(y))
+
+
+def _predict_array(rows: int, columns: int) -> Race:
+    from sklearn.impute import SimpleImputer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    X = blobs(rows, columns, clusters=4)
+    y = (X[:, 0] > np.median(X[:, 0])).astype(int)
+    ours = rp.TSKClassifier().fit(X[:500], y[:500])
+    pipeline = make_pipeline(SimpleImputer(), StandardScaler(), LogisticRegression())
+    pipeline.fit(X[:500], y[:500])
+    return Race(partial(ours.predict, X), partial(pipeline.predict, X), _as_accurate(y))
+
+
+def _export(format: str) -> Race:
+    return Race(partial(rp.export, _classifier().rule_base_, format))
+
+
+def _sql(dialect: str, rows: int) -> Race:
+    model, frame = _classifier().rule_base_, _heart(rows)
+    query = rp.export(model, "sql", dialect=dialect)
+    quality = _agrees(model.score(frame).outputs[:, 0])
+    if dialect == "sqlite":
+        lite = sqlite3.connect(":memory:")
+        frame.to_sql("input", lite)
+        return Race(lambda: [row[2] for row in lite.execute(query)], None, quality)
+    import duckdb
+
+    duck = duckdb.connect()
+    duck.from_df(frame).create("input")
+    return Race(lambda: duck.execute(query).fetchnumpy()["p_yes"], None, quality)
+
+
+def _program(format: str, passes: int) -> Race:
+    """A whole process, which scores the 303 rows `passes` times and prints the last scores."""
+    model, frame = _classifier().rule_base_, _heart(303)
+    scores, folder = model.score(frame), tempfile.TemporaryDirectory()
+    source = rp.export(model, format)
+    if format == "javascript":
+        source += f"""const rows = {frame.to_json(orient="records")};
+            let scores;
+            for (let i = 0; i < {passes}; i++) scores = rows.map((r) => score(r).probabilities.yes);
+            console.log(scores.join(" "));"""
+        command = ["node", "main.mjs"]
+        Path(folder.name, "main.mjs").write_text(source, "utf-8")
+    else:
+        firsts = ["MODEL_FIRST_LEVEL + (int)" * i.column.has_levels for i in model.inputs]
+        cells = (map("{}{!r}".format, firsts, row) for row in scores.encoded.values.tolist())
+        structs = ", ".join("{" + ", ".join(row) + "}" for row in cells)
+        source += f"""#include <stdio.h>
+            struct model_input rows[] = {{{structs}}};
+            struct model_result results[303];
+            int main(void) {{
+                for (int i = 0; i < 303 * {passes}; i++)
+                    model_score(rows + i % 303, results + i % 303);
+                for (int i = 0; i < 303; i++) printf("%.17g ", results[i].probabilities[1]);
+            }}"""
+        command = ["./main"]
+        Path(folder.name, "main.c").write_text(source, "utf-8")
+        subprocess.run(["gcc", "-O2", "main.c", "-lm", "-o", "main"], cwd=folder.name, check=True)
+
+    def run() -> list[float]:
+        return list(map(float, subprocess.check_output(command, cwd=folder.name).split()))
+
+    return Race(run, None, _agrees(scores.outputs[:, 0]))
+
+
+def _against_pipeline(work: str, prepare: Callable[[], Race], target: float | None = None) -> Case:
+    return Case(f"predict, {work}", prepare, "logistic pipeline", "scikit-learn", target)
+
+
+CASES = [
+    Case("Python scorer, 303 rows one by one", _python_scorer, "simpful", "simpful", 20),
+    _against_pipeline("1,000,000 x 13 frame", partial(_predict, 1_000_000), 1),
+    _against_pipeline("1,000,000 x 13 frame, text levels", partial(_predict, 1_000_000, True), 1),
+    _against_pipeline("30,000 x 13 frame", partial(_predict, 30_000)),
+    _against_pipeline("303 x 13 frame", partial(_predict, 303)),
+    _against_pipeline("1,000,000 x 16 array", partial(_predict_array, 1_000_000, 16)),
+    _against_pipeline("30,000 x 100 array", partial(_predict_array, 30_000, 100)),
+    Case("JavaScript scorer, 303,000 rows", partial(_program, "javascript", 1000)),
+    Case("C scorer, 3,030,000 rows", partial(_program, "c", 10_000)),
+    Case("SQL scorer, SQLite, 100,000 rows", partial(_sql, "sqlite", 100_000)),
+    Case("SQL scorer, DuckDB, 100,000 rows", partial(_sql, "duckdb", 100_000)),
+    *(Case(f"export as {name}", partial(_export, name)) for name in ("text", "python", "sql")),
+]
