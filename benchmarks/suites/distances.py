@@ -72,9 +72,9 @@ def subtractive_estimated() -> Race:
     )
 
 
-def automatic(name: str, rows: int, columns: int) -> Race:
+def alone(name: str, rows: int, columns: int, **parameters: Any) -> Race:
     X = blobs(rows, columns)
-    return Race(lambda: getattr(rp, name)().fit(X))
+    return Race(lambda: getattr(rp, name)(**parameters).fit(X))
 
 
 def index(name: str, peer: str, rows: int, columns: int, **storage: Any) -> Race:
@@ -83,7 +83,7 @@ def index(name: str, peer: str, rows: int, columns: int, **storage: Any) -> Race
     X = np.asarray(blobs(rows, columns), **storage)
     labels = np.digitize(X[:, 0], np.quantile(X[:, 0], [0.1, 0.2, 0.4, 0.5, 0.6, 0.8, 0.9]))
     score = getattr(metrics, peer)
-    if not columns - 1:
+    if name in ("adjusted_rand", "nmi"):
         truth = np.random.default_rng(0).integers(2, size=rows) + labels
         return Race(
             lambda: rp.validate(name, labels=labels, truth=truth),
@@ -117,14 +117,16 @@ def gower(rows: int) -> Race:
     import pandas as pd
     from gower import gower_matrix
 
-    random = np.random.default_rng(0)
-    frame = pd.DataFrame(uniform(rows, 7)).add_prefix("x")
-    for j in range(6):
-        frame[f"c{j}"] = pd.Series(random.choice(list("abcd"), rows), dtype=object)
+    X = uniform(rows, 13)
+    X[:, 7:] = np.floor(4 * X[:, 7:])
+    frame = pd.DataFrame(X).add_prefix("x")
+    for name in frame.columns[7:]:
+        frame[name] = frame[name].map(dict(enumerate("abcd")))
     nominal = np.arange(13) >= 7
     return Race(
         lambda: rp.pairwise_distances(frame, metric="gower"),
-        lambda: gower_matrix(frame, cat_features=nominal),
+        # The peer gets level codes: on text it is ten times slower.
+        lambda: gower_matrix(X, cat_features=nominal),
         _close(1e-6),
     )
 
@@ -168,8 +170,12 @@ CASES = [
         "rulepeak",
         1,
     ),
-    Case("Subtractive, automatic radius, 300 x 13", partial(automatic, "Subtractive", 300, 13)),
-    Case("Mountain, automatic radius, 30,000 x 3", partial(automatic, "Mountain", 30_000, 3)),
+    Case(
+        "Subtractive, 200,000 x 13, exact",
+        partial(alone, "Subtractive", 200_000, 13, radius=0.5, max_exact_rows=None),
+    ),
+    Case("Subtractive, automatic radius, 300 x 13", partial(alone, "Subtractive", 300, 13)),
+    Case("Mountain, automatic radius, 30,000 x 3", partial(alone, "Mountain", 30_000, 3)),
     *(
         _sklearn(f"Silhouette and Dunn, 20,000 x {m}", partial(silhouette_and_dunn, m), 15)
         for m in (2, 16, 100)

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -11,7 +12,7 @@ from scipy.spatial.distance import cdist, pdist, squareform
 
 from rulepeak import pairwise_distances
 from rulepeak.distances import Points, Space
-from rulepeak.distances.exp import fast_exp
+from rulepeak.distances.exp import fast_exp, fast_log
 from rulepeak.errors import DataError, LimitError, ParameterError
 from tests.support import reference
 
@@ -136,6 +137,7 @@ def test_one_row_with_nothing_present_is_at_zero_from_itself():
     [
         ([[1, 2], [3, np.nan]], {}, DataError, "Row 2 of column 'x1' is missing.*gower"),
         ([[1, np.inf]], {"metric": "gower"}, DataError, "infinity"),
+        ([[1], [-1e200]], {}, DataError, "Row 2.*too large"),
         ([[1], [0]], {"kinds": ["logratio"]}, DataError, "Row 2.*logratio"),
         ([[0], [1], [2]], {"kinds": ["asymmetric"]}, DataError, "3 levels"),
         ([1, 2, 3], {}, DataError, "Reshape"),
@@ -161,6 +163,24 @@ def test_fast_exp():
     xs = np.append(np.linspace(-699, 700, 4001), np.linspace(-1, 1, 1001))
     np.testing.assert_allclose([fast_exp(x) for x in xs], np.exp(xs), rtol=1e-14)
     assert [fast_exp(x) for x in (0.0, -800.0, -1e300, -np.inf)] == [1, 0, 0, 0]
+
+
+def test_fast_log():
+    xs = np.append(np.geomspace(1e-300, 1e300, 2001), np.linspace(0.5, 2, 1001))
+    np.testing.assert_allclose([fast_log(x) for x in xs], np.log(xs), rtol=1e-15)
+    assert fast_exp(fast_log(0.0)) == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("setting", [{"NUMBA_CPU_NAME": "generic"}, {"NUMBA_DISABLE_JIT": "1"}])
+def test_blocks_without_wide_vectors(setting, tmp_path):
+    code = (
+        "import numpy, rulepeak, scipy.spatial.distance as d;"
+        "X = numpy.random.default_rng(0).random((301, 5));"
+        "numpy.testing.assert_allclose(rulepeak.pairwise_distances(X), d.cdist(X, X))"
+    )
+    environment = {**os.environ, **setting, "NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", code], env=environment, check=True)
 
 
 def test_the_thread_pool_needs_no_numba():

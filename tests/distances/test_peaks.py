@@ -150,6 +150,16 @@ def test_the_thread_count_changes_nothing():
     assert (one == three).all()
 
 
+@BOTH
+def test_a_fit_has_no_hidden_state(method):
+    X = blobs(1200)[0]
+    before, state = X.copy(), np.random.get_state()[1].copy()
+    first, second = (method(scale="none").fit(X) for _ in range(2))
+    assert (first.potentials_ == second.potentials_).all()
+    assert (before == X).all()
+    assert (np.random.get_state()[1] == state).all()
+
+
 def test_estimates_are_near_the_exact_potentials_and_centres():
     X = make_blobs(12_000, 6, centers=6, random_state=1)[0]
     exact, quick = (Subtractive(0.4, max_exact_rows=most).fit(X) for most in (None, 1000))

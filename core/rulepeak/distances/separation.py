@@ -1,12 +1,14 @@
 """How far apart clusters lie: one pass over all pairs of rows, in linear memory."""
 
+import math
+
 import attrs
 import numpy as np
 
 from rulepeak.arrays import FloatArray, IntArray
-from rulepeak.distances.blocks import BLOCK, block_buffer, block_distances
+from rulepeak.distances.blocks import BLOCK, block_buffer, block_distances, block_squares
 from rulepeak.distances.jit import REORDER, kernel
-from rulepeak.distances.metrics import Metric
+from rulepeak.distances.metrics import EUCLIDEAN, PRECOMPUTED, Metric
 from rulepeak.distances.points import Points, block_rows
 from rulepeak.distances.threads import parallel_map, thread_limit
 from rulepeak.distances.tiles import TILE, tile_buffer
@@ -45,12 +47,15 @@ def separation(points: Points, labels: IntArray) -> Separation:
         for start in range(edges[cluster], edges[cluster + 1], TILE)
     ]
     within, neighbour = np.zeros(n), np.full(n, np.inf)
+    index = order
+    if points.metric.code != PRECOMPUTED:  # rows that are read in order are fetched ahead
+        points, index = points.take(order), np.arange(n)
 
     def measure(piece: tuple[int, int, int]) -> tuple[FloatArray, tuple[float, ...]]:
         cluster, start, stop = piece
-        tile, sums = points.tiles_of(order[start:stop])[0], np.empty(stop)
+        tile, sums = points.tiles_of(index[start:stop])[0], np.empty(stop)
         before, nearest = bounds[: cluster + 2], neighbour[start:stop]
-        return sums, _measure(points.metric, points.rows, order, before, start, tile, sums, nearest)
+        return sums, _measure(points.metric, points.rows, index, before, start, tile, sums, nearest)
 
     figures = []
     to_cluster = np.zeros(n)
@@ -85,7 +90,7 @@ def separation(points: Points, labels: IntArray) -> Separation:
 def _measure(
     metric: Metric,
     rows: FloatArray,
-    order: IntArray,
+    index: IntArray,
     bounds: IntArray,
     start: int,
     tile: FloatArray,
@@ -100,6 +105,8 @@ def _measure(
     """
     distances = block_buffer()
     across, squares, extreme = tile_buffer(), tile_buffer(), tile_buffer()
+    # Square roots are slow, and taken here they overlap with the sums.
+    root = metric.code == EUCLIDEAN
     count, own = len(nearest), len(bounds) - 2
     gap, diameter, inside, between = np.inf, 0.0, 0.0, 0.0
     for cluster in range(own + 1):
@@ -110,12 +117,14 @@ def _measure(
             across[j], squares[j], extreme[j] = 0.0, 0.0, np.inf
         for i in range(low, high):
             r = (i - low) % BLOCK
-            if r == 0:
-                block_distances(metric, rows, order[i:high], tile, count, distances)
+            if r == 0 and root:
+                block_squares(rows, index[i:high], tile, count, distances)
+            elif r == 0:
+                block_distances(metric, rows, index[i:high], tile, count, distances)
             share = 0.5 if i >= start else 1.0  # a pair inside the tile is met twice
             total = 0.0
             for j in range(count):
-                distance = distances[r, j]
+                distance = math.sqrt(distances[r, j]) if root else distances[r, j]
                 total += distance
                 across[j] += distance
                 squares[j] += share * distance * distance

@@ -17,6 +17,7 @@ from rulepeak.tables import Kind
 from rulepeak.tables.scaling import Scale, Scaling
 
 _VECTOR_METRICS = ("euclidean", "manhattan", "minkowski", "chebyshev", "cosine")
+_LARGEST = 1e150
 _POWERS = {"euclidean": 2.0, "manhattan": 1.0, "chebyshev": np.inf}
 
 
@@ -108,9 +109,12 @@ class Space:
 
     def _numbers(self, matrix: FloatArray) -> FloatArray:
         """The matrix, checked, with logarithms taken."""
-        if not np.isfinite(matrix).all():
-            if np.isinf(matrix).any():
-                raise DataError(f"{self._cell(np.isinf(matrix))} is infinity. Correct the cell.")
+        if not -_LARGEST <= matrix.min(initial=0) <= matrix.max(initial=0) <= _LARGEST:
+            if (wrong := np.abs(matrix) > _LARGEST).any():
+                raise DataError(
+                    f"{self._cell(wrong)} is infinity, or too large to square (beyond "
+                    f"{_LARGEST:g}). Correct the cell, or use larger units."
+                )
             if not self.takes_gaps:
                 raise DataError(
                     f"{self._cell(np.isnan(matrix))} is missing (NaN) or an unknown level, which "

@@ -15,6 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
 from rulepeak.arrays import FloatArray
+from rulepeak.distances.exp import fast_exp, fast_log
 from rulepeak.distances.jit import kernel
 from rulepeak.distances.metrics import (
     ABSENT,
@@ -167,12 +168,15 @@ def _tile_minkowski(
                 out[i] = difference if difference > out[i] else out[i]
     if code == MINKOWSKI:
         # Relative to the largest difference, no power overflows.
+        total = tile_buffer()
         for i in range(count):
-            if out[i] > 0:
-                total = 0.0
-                for j in range(len(row)):
-                    total += (abs(tile[j, i] - row[j]) / out[i]) ** p
-                out[i] *= total ** (1 / p)
+            total[i] = 0.0
+        for j in range(len(row)):
+            a = row[j]
+            for i in range(count):
+                total[i] += fast_exp(p * fast_log(abs(tile[j, i] - a) / out[i]))
+        for i in range(count):
+            out[i] = out[i] * fast_exp(fast_log(total[i]) / p) if out[i] > 0 else 0.0
 
 
 @kernel

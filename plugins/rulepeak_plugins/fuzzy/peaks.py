@@ -15,7 +15,7 @@ from rulepeak.distances.tiles import TILE, tile_buffer, tile_squares
 #: Potentials this close, relative to the first peak, are tied: their sums differ only by rounding.
 _TIE = 1e-12
 #: Where potentials are estimates, each centre is the best of this many, by exact potential.
-_SHORTLIST = 128
+_SHORTLIST = 64
 
 
 @attrs.frozen(eq=False)
@@ -46,8 +46,9 @@ class Landscape:
                 return
             height = float(left[peak])
             if self.exact is not None:
-                best = np.argpartition(left, -min(_SHORTLIST, len(left)))[-_SHORTLIST:]
-                best = np.sort(best[left[best] >= height / 2])
+                high = np.flatnonzero(left >= 0.9 * height)
+                lower = max(0, len(high) - _SHORTLIST)
+                best = np.sort(high[left[high].argpartition(lower)[lower:]])
                 heights = left[best] - self.potentials[best] + self.exact(best)
                 peak, height = int(best[heights.argmax()]), max(0.0, float(heights.max()))
             yield peak, height
