@@ -28,3 +28,12 @@ def with_support(model: RuleBase, cohort: Cohort) -> RuleBase:
     power = np.floor(min(np.log(_WEAK), np.quantile(scores.peak, _WEAK)) / np.log(10) + 1e-9)
     weak = float(f"1e{power:.0f}") if power > -300 else 0.0
     return attrs.evolve(model, rules=tuple(rules), weak_strength=weak)
+
+
+def without_unused_inputs(model: RuleBase) -> RuleBase:
+    """`model` with only the inputs that it reads, so that a scorer asks for no others."""
+    thens = [*model.shared, *(then for rule in model.rules for then in rule.then)]
+    used = {condition.input for rule in model.rules for condition in rule.conditions}
+    used |= {term.input for then in thens for term in then.terms}
+    inputs = tuple(input_ for input_ in model.inputs if input_.name in used)
+    return attrs.evolve(model, inputs=inputs or model.inputs[:1])

@@ -11,16 +11,20 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 import rulepeak
-from rulepeak.arrays import Data, FloatArray
+from rulepeak.arrays import Data, FloatArray, IntArray
 from rulepeak.errors import DataError
 from rulepeak.parameters import check_parameters, parameter, parametrized
 from rulepeak.protocols import Clusterer
 from rulepeak.rules import Provenance, RuleBase, Scores
-from rulepeak.rules.cohort import Goal
-from rulepeak.rules.support import with_support
+from rulepeak.rules.cohort import Cohort, Goal
+from rulepeak.rules.support import with_support, without_unused_inputs
 from rulepeak.tables import Schema, Table, as_table, is_frame, scoring_table
 from rulepeak.tables.spelling import level_key, spell
-from rulepeak_plugins.tsk.centers import find_centers
+from rulepeak.workflows.cross_validation import patient_groups
+from rulepeak_plugins.tsk import anfis
+from rulepeak_plugins.tsk.blas import one_blas_thread
+from rulepeak_plugins.tsk.centers import find_centers, has_radius
+from rulepeak_plugins.tsk.short import ShortRules
 from rulepeak_plugins.tsk.textbook import Textbook
 from rulepeak_plugins.tsk.training import prepare, with_target
 
@@ -29,8 +33,16 @@ from rulepeak_plugins.tsk.training import prepare, with_target
 class _TSK(BaseEstimator):
     _goal: ClassVar[Goal]
 
-    max_rules: int | None = parameter(None, "The most rules; none lifts the cap.", at_least=1)
-    max_conditions: None = parameter(None, "The most conditions in a rule; none lifts the cap.")
+    max_rules: int | Literal["auto"] | None = parameter(
+        "auto",
+        "The most rules. Auto is 6, or 2 for each class, or 8 for a number; none lifts the cap.",
+        at_least=1,
+    )
+    max_conditions: int | None = parameter(
+        4,
+        "The most conditions in a rule, and own terms in its THEN; none lifts the cap.",
+        at_least=1,
+    )
     order: Literal["auto", 0, 1] = parameter(
         "auto", "0 for constant THENs, 1 for linear ones. Auto is 0 for classes and 1 for numbers."
     )
@@ -40,7 +52,10 @@ class _TSK(BaseEstimator):
     radius: float | Literal["auto"] = parameter(
         "auto", "A cluster's reach, as a share of each column's range.", above=0
     )
-    tuning: Literal["none"] = parameter("none", "How the conditions are tuned.")
+    tuning: Literal["auto", "hybrid", "none"] = parameter(
+        "auto",
+        "Auto gives short, rounded rules; none the textbook form; hybrid tunes that by ANFIS.",
+    )
     cluster_target: bool = parameter(True, "Cluster the inputs together with the target.")
     consequents: Literal["least_squares", "mean"] = parameter(
         "least_squares", "How constant THENs are found: jointly, or each as a weighted mean."
@@ -56,24 +71,45 @@ class _TSK(BaseEstimator):
         check_parameters(self)
         table = self._training_table(X, y)
         blank, cohort = prepare(table, self._goal, sample_weight, getattr(self, "positive", None))
-        learner = Textbook(
+        with one_blas_thread():
+            model, self.radius_ = self._learn(blank, cohort, patient_groups(table))
+        model = with_support(model, cohort)
+        if self.max_conditions is not None or self.tuning == "auto":
+            model = without_unused_inputs(model)
+        discloses = self.tuning == "none"
+        provenance = Provenance(rulepeak.__version__, len(cohort), self._settings(), discloses)
+        threshold = float(getattr(self, "threshold", 0.5))
+        self.rule_base_: RuleBase = attrs.evolve(model, threshold=threshold, provenance=provenance)
+        chose = self.radius == "auto" and self.tuning != "auto" and has_radius(self.clusterer)
+        self.notes_ = [f"Chose radius {self.radius_:g}."] if chose else []
+        return self
+
+    def _learn(
+        self, blank: RuleBase, cohort: Cohort, groups: IntArray | None
+    ) -> tuple[RuleBase, float]:
+        """The rules, and the radius that found their clusters."""
+        order = int(self._goal == "regression") if self.order == "auto" else self.order
+        radius = None if self.radius == "auto" else self.radius
+        max_rules = self.max_rules
+        if max_rules == "auto":
+            max_rules = max(6, 2 * len(blank.classes)) if blank.classes else 8
+        if self.tuning == "auto":
+            short = ShortRules(self.clusterer, radius, order, max_rules or 24, self.max_conditions)
+            return short.fit(blank, cohort, groups, self.random_state)
+        textbook = Textbook(
             partial(find_centers, self.clusterer),
-            int(self._goal == "regression") if self.order == "auto" else self.order,
-            self.max_rules,
+            order,
+            max_rules,
+            self.max_conditions,
             self.cluster_target,
             self.consequents,
             None if self.ridge == "auto" else self.ridge,
         )
-        radius = self.radius
-        if radius == "auto":
-            radius = learner.choose_radius(blank, cohort, self.random_state)
-        model = with_support(learner.fit(blank, cohort, radius), cohort)
-        provenance = Provenance(rulepeak.__version__, len(cohort), self._settings(), True)
-        threshold = float(getattr(self, "threshold", 0.5))
-        self.rule_base_: RuleBase = attrs.evolve(model, threshold=threshold, provenance=provenance)
-        self.radius_ = radius
-        self.notes_ = [f"Chose radius {radius:g}."] if self.radius == "auto" else []
-        return self
+        radius = radius or textbook.choose_radius(blank, cohort, self.random_state)
+        model = textbook.fit(blank, cohort, radius)
+        if self.tuning == "hybrid":
+            model = anfis.tune(model, cohort, groups, self.random_state)
+        return model, radius
 
     def _training_table(self, X: Data, y: Any) -> Table:
         schema = Schema.load(self.schema)

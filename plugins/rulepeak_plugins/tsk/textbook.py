@@ -23,11 +23,12 @@ from rulepeak.rules.refit import refit, with_constants
 from rulepeak.tables.encoding import one_hot, one_hot_features
 from rulepeak.tables.scaling import Scaling
 
-#: From rows scaled to [0, 1] and a radius, the cluster centres, strongest first.
-FindCenters = Callable[[FloatArray, float], FloatArray]
+#: From rows scaled to [0, 1], a radius and a count, the cluster centres, strongest first.
+FindCenters = Callable[[FloatArray, float, int | None], FloatArray]
 
 _SEARCH_ROWS = 2_000
 _SEARCH_RULES = 40
+_RADII_AT_THE_CAP = 5
 _LEAST_DEGREE = 1e-300
 
 
@@ -38,6 +39,7 @@ class Textbook:
     find_centers: FindCenters
     order: int
     max_rules: int | None
+    max_conditions: int | None
     cluster_target: bool
     consequents: Literal["least_squares", "mean"]
     ridge: float | None
@@ -50,13 +52,16 @@ class Textbook:
         """The radius with the least Bayesian information criterion: fit, against rule count."""
         sample = cohort.sample(_SEARCH_ROWS, seed)
         limit = self.max_rules or _SEARCH_RULES
-        uncapped = attrs.evolve(self, max_rules=limit + 1)
         criteria: dict[float, float] = {}
+        full = 0
         for radius in _radii(len(one_hot_features(blank.inputs)) + 1):
-            model = uncapped.antecedents(blank, sample, radius)
+            model = self.antecedents(blank, sample, radius)
             if len(model.rules) > limit and criteria:
                 break
             criteria[radius] = self._criterion(model, sample)
+            full += len(model.rules) == self.max_rules
+            if full == _RADII_AT_THE_CAP:
+                break
         return min(criteria, key=criteria.__getitem__)
 
     def antecedents(self, blank: RuleBase, cohort: Cohort, radius: float) -> RuleBase:
@@ -67,20 +72,29 @@ class Textbook:
             targets = cohort.indicators(len(blank.classes))
             matrix = np.hstack([matrix, targets[:, : blank.n_outputs]])
         scaling = Scaling.fit(matrix, "minmax")
-        found = self.find_centers(scaling.apply(matrix), radius)[: self.max_rules]
+        found = self.find_centers(scaling.apply(matrix), radius, self.max_rules)[: self.max_rules]
         centers = scaling.invert(found)[:, :n_features]
         sigmas = (radius / math.sqrt(8) * scaling.spread)[:n_features]
         owners = np.array([feature.input for feature in one_hot_features(blank.inputs)])
         varied = [j for j, column in enumerate(cohort.encoded.values.T) if np.ptp(column) > 0]
+        chosen = [varied] * len(centers)
+        if self.max_conditions is not None:
+            merits = _merits(matrix[:, :n_features], centers, cohort.indicators(len(blank.classes)))
+            by_input = np.maximum.reduceat(
+                merits, np.flatnonzero(np.diff(owners, prepend=-1)), axis=1
+            )
+            chosen = [
+                sorted(varied, key=lambda j: -row[j])[: self.max_conditions] for row in by_input
+            ]
         rules = (
             Rule(
                 tuple(
                     _condition(blank.inputs[j], center[owners == j], sigmas[owners == j][0])
-                    for j in varied
+                    for j in inputs
                 ),
                 blank.rules[0].then,
             )
-            for center in centers
+            for center, inputs in zip(centers, chosen, strict=True)
         )
         return attrs.evolve(blank, rules=tuple(rules))
 
@@ -90,9 +104,13 @@ class Textbook:
                 LinearTerm(model.inputs[feature.input].name, 0.0, feature.level)
                 for feature in one_hot_features(model.inputs)
             )
-            then = (Consequent(0.0, terms),) * model.n_outputs
-            rules = tuple(attrs.evolve(rule, then=then) for rule in model.rules)
-            model = attrs.evolve(model, rules=rules, link=model.linear_link)
+            cap, outputs = self.max_conditions or len(terms), model.n_outputs
+            rules = tuple(
+                attrs.evolve(rule, then=(Consequent(0.0, _own_terms(rule, terms, cap)),) * outputs)
+                for rule in model.rules
+            )
+            shared = (Consequent(0.0, terms),) * outputs if cap < len(terms) else ()
+            model = attrs.evolve(model, rules=rules, shared=shared, link=model.linear_link)
         elif self.consequents == "mean":
             return with_constants(model, _weighted_means(model, cohort))
         return refit(model, cohort, self.ridge)
@@ -117,6 +135,21 @@ def _radii(n_features: int) -> Iterator[float]:
     while radius > 0.05:
         yield float(f"{radius:.2g}")
         radius *= 0.85
+
+
+def _merits(matrix: FloatArray, centers: FloatArray, targets: FloatArray) -> FloatArray:
+    """Centres by columns: the distance from the mean, times the bearing on the targets."""
+    scaling = Scaling.fit(matrix, "zscore")
+    bearing = np.linalg.norm(scaling.apply(matrix).T @ (targets - targets.mean(axis=0)), axis=1)
+    merits: FloatArray = np.abs(scaling.apply(centers)).clip(max=1.5) * bearing
+    return merits
+
+
+def _own_terms(rule: Rule, terms: tuple[LinearTerm, ...], cap: int) -> tuple[LinearTerm, ...]:
+    """All the terms if they fit under the cap, or else the first on the rule's own inputs."""
+    if len(terms) <= cap:
+        return terms
+    return tuple(t for c in rule.conditions for t in terms if t.input == c.input)[:cap]
 
 
 def _condition(input_: Input, center: FloatArray, sigma: float) -> Condition:

@@ -1,0 +1,105 @@
+"""The compiled inner loops of tuning: the rules' shares of each row, and their derivatives."""
+
+import numpy as np
+
+from rulepeak.arrays import FloatArray, IntArray
+from rulepeak.distances.exp import fast_exp
+from rulepeak.distances.jit import REORDER, kernel
+
+#: The kinds of parameter. The first three are centres, each followed by the logarithm of its
+#: width. A degree is a logarithm too. A term is a coefficient of a THEN, and the odds are the
+#: log-odds that a zero-order rule gives its own class.
+HIGH, LOW, ABOUT, WIDTH, DEGREE, TERM, ODDS = range(7)
+
+
+@kernel(fastmath={"contract"})
+def fill_shares(table: IntArray, theta: FloatArray, values: FloatArray, shares: FloatArray) -> None:
+    """Rules by rows: normalised firing strengths. `shares` has a spare last row, left at 1."""
+    n_rules, n = shares.shape[0] - 1, shares.shape[1]
+    for r in range(n_rules):
+        logs = shares[r]
+        for i in range(n):
+            logs[i] = 0.0
+    for p in range(len(theta)):
+        kind = table[p, 0]
+        if kind <= ABOUT:
+            logs, x = shares[table[p, 1]], values[table[p, 2]]
+            center, scale = theta[p], fast_exp(-theta[p + 1])
+            least, most = 0.0 if kind == LOW else -np.inf, 0.0 if kind == HIGH else np.inf
+            for i in range(n):
+                z = min(max((x[i] - center) * scale, least), most)
+                logs[i] -= 0.5 * z * z
+        elif kind == DEGREE:
+            logs, x = shares[table[p, 1]], values[table[p, 2]]
+            code, degree = float(table[p, 3]), theta[p]
+            for i in range(n):
+                logs[i] += degree if x[i] == code else 0.0
+    spare = shares[n_rules]
+    for i in range(n):
+        spare[i] = -np.inf
+    for r in range(n_rules):
+        logs = shares[r]
+        for i in range(n):
+            spare[i] = max(spare[i], logs[i])
+    for r in range(n_rules):
+        logs = shares[r]
+        for i in range(n):
+            logs[i] = fast_exp(max(logs[i] - spare[i], -100.0))
+    for i in range(n):
+        spare[i] = 0.0
+    for r in range(n_rules):
+        share = shares[r]
+        for i in range(n):
+            spare[i] += share[i]
+    for r in range(n_rules + 1):
+        share = shares[r]
+        for i in range(n):
+            share[i] /= spare[i]
+
+
+@kernel(fastmath=REORDER)
+def fill_jacobian(
+    table: IntArray,
+    theta: FloatArray,
+    values: FloatArray,
+    features: FloatArray,
+    slopes: FloatArray,
+    roots: FloatArray,
+    channels: IntArray,
+    jacobian: FloatArray,
+    gradient: FloatArray,
+) -> None:
+    """The loss's gradient, and a Jacobian whose square is its Gauss-Newton matrix.
+
+    A parameter acts through one channel: a rule's log-strength, or one of its THEN values.
+    For each channel and row, `slopes` is the loss's derivative and `roots` its curvature's root.
+    """
+    n = jacobian.shape[1]
+    for p in range(len(theta)):
+        kind, slope, root, out = table[p, 0], slopes[channels[p]], roots[channels[p]], jacobian[p]
+        total = 0.0
+        if kind <= ABOUT:
+            x, widths = values[table[p, 2]], jacobian[p + 1]
+            center, scale = theta[p], fast_exp(-theta[p + 1])
+            least, most = 0.0 if kind == LOW else -np.inf, 0.0 if kind == HIGH else np.inf
+            by_width = 0.0
+            for i in range(n):
+                z = min(max((x[i] - center) * scale, least), most)
+                total += slope[i] * z * scale
+                by_width += slope[i] * z * z
+                out[i] = root[i] * z * scale
+                widths[i] = root[i] * z * z
+            gradient[p + 1] = by_width
+        elif kind == DEGREE:
+            x, code = values[table[p, 2]], float(table[p, 3])
+            for i in range(n):
+                hit = 1.0 if x[i] == code else 0.0
+                total += slope[i] * hit
+                out[i] = root[i] * hit
+        elif kind >= TERM:
+            x = features[table[p, 2]]
+            for i in range(n):
+                total += slope[i] * x[i]
+                out[i] = root[i] * x[i]
+        if kind != WIDTH:
+            gradient[p] = total

@@ -1,0 +1,200 @@
+"""A smooth, well-regularised model whose opinions the short rules are trained to follow.
+
+It is a generalised linear model on each input's value, rank and a few waves, and on those pairs of
+inputs that clearly interact. The evidence sets each penalty (MacKay 1992).
+"""
+
+from typing import Self
+
+import attrs
+import numpy as np
+from scipy import linalg, special
+
+from rulepeak.arrays import FloatArray, IntArray
+from rulepeak_plugins.tsk.design import Design, Rows
+from rulepeak_plugins.tsk.objective import expected
+from rulepeak_plugins.tsk.tunables import T
+
+_VALUE, _RANK, _LEVEL, _WAVE, _PAIR = range(5)
+#: The prior variance of each sort of coefficient, before the rows have had their say.
+_VARIANCES = np.array([0.1, 0.1, 0.2, 0.01, 0.1])
+_MOST_WAVY_AXES = 40
+_MOST_PAIRS = 10
+
+
+@attrs.frozen(eq=False)
+class _Basis:
+    """The functions of a row that the teacher is linear in."""
+
+    design: Design
+    #: Each axis's training values, in order.
+    sorted: FloatArray
+    pairs: tuple[tuple[int, int], ...] = ()
+
+    def ranks(self, values: FloatArray) -> FloatArray:
+        """Mid-ranks among the training values, from 0 to 1."""
+        sums = [
+            known.searchsorted(row, "left") + known.searchsorted(row, "right")
+            for known, row in zip(self.sorted, values, strict=True)
+        ]
+        return np.array(sums) / (2.0 * len(self.sorted.T))
+
+    def expand(self, values: FloatArray) -> tuple[FloatArray, IntArray, IntArray]:
+        """Functions by rows; and each function's sort and owner: an axis, or after them a pair."""
+        axes, ranks = self.design.axes, self.ranks(values)
+        lines = (ranks - 0.5) * 12**0.5
+        numeric = np.flatnonzero([axis.codes is None for axis in axes])
+        ordered = np.flatnonzero([axis.is_ordered and axis.n_codes != 2 for axis in axes])
+        blocks = [(values[numeric].clip(-4, 4), _VALUE, numeric), (lines[ordered], _RANK, ordered)]
+        for j, axis in enumerate(axes):
+            if axis.n_codes:
+                ones = values[j] == np.arange(axis.n_codes)[:, None]
+                scale = 0.5 if j in ordered else 1.4
+                blocks.append((ones * scale, _LEVEL, np.full(len(ones), j)))
+        if len(numeric) <= _MOST_WAVY_AXES:
+            blocks += [
+                (np.cos(k * np.pi * ranks[numeric]) * 2.8 / k, _WAVE, numeric) for k in (2, 3, 4)
+            ]
+        for number, (j, k) in enumerate(self.pairs, len(axes)):
+            one, other = (
+                np.cos(np.pi * ranks[i] * np.array([[1], [2]])) * [[1.4], [0.7]] for i in (j, k)
+            )
+            blocks.append(((one[:, None] * other).reshape(4, -1), _PAIR, np.full(4, number)))
+        functions = np.vstack([block for block, _, _ in blocks])
+        sorts = np.concatenate([np.full(len(block), sort) for block, sort, _ in blocks])
+        return functions, sorts, np.concatenate([owners for _, _, owners in blocks])
+
+
+@attrs.frozen(eq=False)
+class Teacher:
+    basis: _Basis
+    means: FloatArray
+    #: Outputs by an intercept and the basis functions.
+    coefficients: FloatArray
+    #: How far each axis moves the teacher's score.
+    relevance: FloatArray
+
+    @classmethod
+    def fit(cls, design: Design, rows: Rows) -> Self:
+        basis = _Basis(design, np.sort(rows.values, axis=1))
+        teacher = cls._fit(basis, rows)
+        if pairs := _interactions(basis, rows, rows.targets - teacher.predict(rows.values)):
+            return cls._fit(attrs.evolve(basis, pairs=pairs), rows)
+        return teacher
+
+    @classmethod
+    def _fit(cls, basis: _Basis, rows: Rows) -> Self:
+        functions, sorts, owners = basis.expand(rows.values)
+        means = np.average(functions, axis=1, weights=rows.weights)[:, None]
+        functions -= means
+        coefficients = _solve(functions, sorts, owners, rows)
+        n_axes = len(rows.values)
+        variances = np.array(
+            [
+                (coefficients[:, 1:][:, owners == j] @ functions[owners == j]).var(axis=1).sum()
+                for j in range(n_axes + len(basis.pairs))
+            ]
+        )
+        for pair, variance in zip(basis.pairs, variances[n_axes:], strict=True):
+            variances[list(pair)] += variance
+        return cls(basis, means, coefficients, np.sqrt(variances[:n_axes]))
+
+    def predict(self, values: FloatArray) -> FloatArray:
+        """Targets by rows."""
+        functions = self.basis.expand(values)[0] - self.means
+        scores = self.coefficients[:, :1] + self.coefficients[:, 1:] @ functions
+        return expected(scores, self.basis.design.n_classes)
+
+    def imagine(self, rows: Rows, size: int, weight: float, random: np.random.Generator) -> Rows:
+        """Rows like the real ones, with the teacher's targets and this much weight in all.
+
+        Each lies between two real rows in normal scores, which keeps the columns' distributions
+        and correlations.
+        """
+        design, known = self.basis.design, self.basis.sorted
+        rarity = design.rarity(rows)
+        chances = np.cumsum(rarity * rows.weights)
+        near = chances.searchsorted((np.arange(size) + 0.5) / size * chances[-1])
+        far = random.integers(len(rows), size=size)
+        scores = special.ndtri(self.basis.ranks(rows.values))
+        mixed = special.ndtr(scores[:, near] * (1 - T.blur**2) ** 0.5 + scores[:, far] * T.blur)
+        places = (mixed * known.shape[1]).astype(np.intp).clip(max=known.shape[1] - 1)
+        values = np.take_along_axis(known, places, axis=1)
+        for j, axis in enumerate(design.axes):
+            if axis.n_codes:
+                swapped = random.random(size) < T.swap
+                donors = random.integers(len(rows), size=size)
+                values[j] = rows.values[j, np.where(swapped, donors, near)]
+        weights = 1 / rarity[near]
+        return Rows(values, self.predict(values), weights * weight / weights.sum())
+
+
+def _solve(functions: FloatArray, sorts: IntArray, owners: IntArray, rows: Rows) -> FloatArray:
+    """Newton steps on the coefficients, in turn with MacKay's updates of their prior variances."""
+    n_classes = len(rows.targets) if len(rows.targets) > 1 else 0
+    targets = rows.targets[1:] if n_classes == 2 else rows.targets
+    design = np.vstack([np.ones(len(rows)), functions])
+    coefficients = np.zeros((len(targets), len(design)))
+    if n_classes:
+        logs = np.log(rows.mean_target.clip(min=1e-6))
+        coefficients[:, 0] = logs[1] - logs[0] if n_classes == 2 else logs
+    scores = coefficients @ design
+    start = _VARIANCES * min(1.0, 20 / (owners.max() + 1)) * (1.0 if n_classes else 0.2)
+    by_sort, by_owner, overall, noise = np.ones(len(start)), np.ones(owners.max() + 1), 1.0, 1.0
+    for _ in range(T.tsteps):
+        variances = np.append(100.0, overall * (start * by_sort)[sorts] * by_owner[owners])
+        determined = np.zeros(len(design))
+        for k, target in enumerate(targets):
+            found = expected(scores, n_classes)[k + (n_classes == 2)]
+            slope = (found * (1 - found)).clip(min=1e-3) if n_classes else 1.0
+            precision = rows.weights * slope / noise
+            working = scores[k] + (target - found) / slope
+            coefficients[k], shares = _ridge(design, working, precision, variances)
+            scores[k] = coefficients[k] @ design
+            determined += shares
+        if not n_classes:
+            freedom = max(rows.weights.sum() - determined.sum(), 1.0)
+            noise = max(rows.weights @ (targets[0] - scores[0]) ** 2 / freedom, 1e-6)
+        sizes, determined = (coefficients**2).sum(axis=0)[1:] / variances[1:], determined[1:]
+        change = (sizes.sum() + 0.1) / (determined.sum() + 0.1)
+        overall *= change
+        for factors, index, doubt in ((by_sort, sorts, T.nu_sort), (by_owner, owners, T.nu_col)):
+            sums, known = (
+                np.bincount(index, v, len(factors)) for v in (sizes / change, determined)
+            )
+            update = (sums * factors + doubt) / (known + doubt) / factors
+            factors *= update
+            sizes = sizes / update[index]
+    return coefficients
+
+
+def _ridge(
+    design: FloatArray, target: FloatArray, precision: FloatArray, variances: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """The posterior mean, and the share of each coefficient that the rows determine."""
+    root, spread = np.sqrt(precision), np.sqrt(variances)
+    scaled = design * root * spread[:, None]
+    wide = len(design) > len(target)
+    gram = scaled.T @ scaled if wide else scaled @ scaled.T
+    gram[np.diag_indices_from(gram)] += 1
+    inverse_root = linalg.lapack.dtrtri(linalg.cholesky(gram, True, check_finite=False), lower=1)[0]
+    if wide:
+        whitened = scaled @ inverse_root.T
+        return spread * (whitened @ (inverse_root @ (root * target))), (whitened**2).sum(axis=1)
+    solution = inverse_root.T @ (inverse_root @ (scaled @ (root * target)))
+    return spread * solution, 1 - (inverse_root**2).sum(axis=0)
+
+
+def _interactions(basis: _Basis, rows: Rows, errors: FloatArray) -> tuple[tuple[int, int], ...]:
+    """The pairs of axes whose product explains more of the errors than chance would."""
+    waves = np.cos(np.pi * basis.ranks(rows.values)[:200])
+    waves -= waves.mean(axis=1, keepdims=True)
+    scores = np.zeros((len(waves), len(waves)))
+    for error in errors * rows.weights:
+        variance = (waves * error) ** 2 @ (waves**2).T / rows.weights.mean()
+        scores = np.maximum(scores, ((waves * error) @ waves.T) ** 2 / (variance + 1e-12))
+    first, second = np.triu_indices(len(waves), 1)
+    found = scores[first, second]
+    best = np.argsort(-found, kind="stable")[:_MOST_PAIRS]
+    best = best[found[best] > 2 * np.log(len(found) + 1) + T.pair]
+    return tuple(zip(first[best].tolist(), second[best].tolist(), strict=True))
