@@ -95,8 +95,8 @@ def markdown(text: str) -> str:
 
 def wrap(text: str, first: str = "", rest: str | None = None) -> str:
     """`text` in lines that start with `first`, and then with `rest` or as many spaces."""
-    # A term of a sum stays on one line, with its sign.
-    term = r"(?<= )[+-] \S+ × (\[[^][]{,50}\]|.{,40}?(?= [+-] |$))?"
+    # An equals sign stays with its two sides, and a term of a sum with its sign.
+    term = r" = |(?<= )[+-] \S+ × (\[[^][]{,50}\]|.{,40}?(?= [+-] |$))?"
     joined = re.sub(term, lambda match: match[0].replace(" ", "\0"), one_line(text))
     lines = textwrap.fill(
         joined,

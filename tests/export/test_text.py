@@ -164,6 +164,7 @@ def test_columns_with_one_label_are_told_apart():
     rule = Rule((NumericCondition("dia", "low", 0.5, 1),), (Consequent(1),))
     words = Phrases(rp.RuleBase(inputs, Column("y", "interval"), (rule,)))
     assert words.conditions(rule) == ["pressure (dia) is low (0.5 or less)"]
+    assert words.condition(NumericCondition("sys", "low", 0, 1)) == "pressure (sys) is low (0)"
 
 
 @pytest.mark.parametrize("format", ["text", "markdown", "python", "sql", "fcl"])

@@ -49,9 +49,8 @@ class Scores:
         """The code of each row's predicted class; the first, on a tie among many."""
         model = self.rule_base
         if model.task == "binary":
-            return np.where(
-                self.outputs[:, 0] >= model.threshold, model.positive, 1 - model.positive
-            )
+            reached = self.outputs[:, 0] >= model.threshold
+            return (reached if model.positive else ~reached).astype(np.intp)
         codes: IntArray = self.outputs.argmax(axis=1)
         return codes
 

@@ -117,6 +117,11 @@ class Phrases:
                 "high": self._("{input} is high ({value} or more)"),
                 "low": self._("{input} is low ({value} or less)"),
             }[condition.term]
+            if (
+                condition.term == "low"
+                and condition.center == 0 == self.model.input(condition.input).low
+            ):
+                words = self._("{input} is low ({value})")  # "0 or less" reads oddly for a count
             center = self._with_unit(readable(condition.center, condition.width), condition.input)
             return words.format(input=title, value=center)
         least, most = min(condition.degrees), max(condition.degrees)
