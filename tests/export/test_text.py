@@ -141,9 +141,9 @@ def test_a_level_condition_names_the_fewer_levels(degrees, words):
 @pytest.mark.parametrize(
     ("kind", "then", "support"),
     [
-        ("multiclass", "care is intensive (75%), ward (20%) or home (5%)", "31 of them intensive"),
+        ("multiclass", "care is intensive (75%), ward (20%) or home (5%)", "was intensive in 31"),
         ("regression", "length of stay is 11.5 days", "mean length of stay was 11.7 days"),
-        ("logistic", "log-odds that heart disease is no is -4.5 + 0.09375 × age", "5 of them no"),
+        ("logistic", "log-odds that heart disease is no is -4.5 + 0.09375 × age", "was no in 5 ("),
         ("linear", "length of stay is the shared part - 4.5 + ", "40 training rows"),
     ],
 )

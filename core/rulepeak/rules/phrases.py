@@ -15,6 +15,8 @@ from rulepeak.tables.encoding import Input
 from rulepeak.tables.spelling import YES, fold, spell_number, tidy
 
 _Z_95 = 1.959963984540054
+#: A THEN's words leave out the classes that are less probable than this.
+_UNLIKELY = 0.01
 
 
 def one_line(text: str) -> str:
@@ -160,7 +162,8 @@ class Phrases:
             if model.task == "binary":
                 return [self._is(self.outputs[0], percent(shares[0]))]
             ranked = sorted(zip(shares, self.classes, strict=True), key=lambda pair: -pair[0])
-            likely = [f"{label} ({percent(share)})" for share, label in ranked if share >= 5e-4]
+            least = min(_UNLIKELY, max(shares))
+            likely = [f"{label} ({percent(share)})" for share, label in ranked if share >= least]
             return [self._is(self.target, self._either(likely))]
         phrases = []
         for quantity, then in zip(self.quantities, rule.then, strict=True):
@@ -227,9 +230,11 @@ class Phrases:
         if model.task == "binary" and fold(label) in YES:
             words = self._("{rows}, of which {hits} had it ({rate}%; 95% CI {low}-{high}%)")
         else:
-            words = self._("{rows}, {hits} of them {label} ({rate}%; 95% CI {low}-{high}%)")
+            words = self._("{rows}; {target} was {label} in {hits} ({rate}%; 95% CI {low}-{high}%)")
         rate, low, high = (round(100 * p) for p in (hits / rows, *wilson_interval(hits, rows)))
-        return words.format(rows=text, hits=hits, label=label, rate=rate, low=low, high=high)
+        return words.format(
+            rows=text, target=self.target, hits=hits, label=label, rate=rate, low=low, high=high
+        )
 
     def decision(self) -> str:
         """How the outputs become a predicted class; nothing, for a regression."""
