@@ -11,6 +11,8 @@ import numpy as np
 
 from rulepeak.arrays import FloatArray, IntArray
 from rulepeak.clustering import BaseClusterer, MetricClusterer
+from rulepeak.distances.metrics import EUCLIDEAN
+from rulepeak.distances.points import Points
 from rulepeak.errors import ParameterError, PluginError, RulepeakError
 from rulepeak.parameters import declared_parameters
 from rulepeak.registry import Plugin
@@ -217,15 +219,21 @@ def score(
     for name, index in indices.items():
         try:
             with index.blamed():
-                part = sampled if "distances" in index.spec.needs else partition
+                part = sampled if sample and _needs_pairs(index, partition.points) else partition
                 scores[name] = float(index.create()(part))
         except RulepeakError as error:
             scores[name], reasons[name] = math.nan, str(error)
     return scores, reasons
 
 
+def _needs_pairs(index: Index, points: Points) -> bool:
+    """Whether its time grows as n squared. Only Euclidean sums of squares come from means."""
+    needs = index.spec.needs
+    return "distances" in needs or ("data" in needs and points.metric.code != EUCLIDEAN)
+
+
 def sampling_notes(prepared: Preparation, indices: Mapping[str, Index]) -> list[str]:
-    sampled = [name for name, index in indices.items() if "distances" in index.spec.needs]
+    sampled = [name for name, index in indices.items() if _needs_pairs(index, prepared.points)]
     if len(prepared.table) <= INDEX_SAMPLE or not sampled:
         return []
     return [f"Taken on a sample of {INDEX_SAMPLE:,} rows: {', '.join(sampled)}."]
