@@ -5,6 +5,7 @@ from rulepeak.errors import LimitError
 MAX_COLUMNS = 50_000
 MAX_LEVELS = 1_000
 MAX_CLASSES = 100
+MAX_RULES = 20_000
 MAX_CELL_BYTES = 128 * 2**10
 MAX_LINE_BYTES = 16 * 2**20
 #: Of a text file that is read whole. `predict` streams, and has no such limit.
@@ -14,6 +15,7 @@ MAX_WORKBOOK_BYTES = 2**30
 MAX_SHEET_CELLS = 100_000_000
 MAX_MODEL_BYTES = 64 * 2**20
 MAX_SCHEMA_BYTES = 8 * 2**20
+MAX_NESTING = 32
 
 #: The share of the available memory that one matrix may take.
 MEMORY_SHARE = 0.8

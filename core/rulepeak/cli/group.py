@@ -7,7 +7,9 @@ from typing import Any
 
 import click
 
+from rulepeak import limits
 from rulepeak.cli import commands, terminal
+from rulepeak.cli.signals import stopping_quietly
 from rulepeak.errors import RulepeakError
 
 
@@ -25,12 +27,20 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with warnings.catch_warnings():
+            with stopping_quietly(), warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_, **__: terminal.say(f"Warning: {message}")
                 return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly, as a command in a pipeline should
         except RulepeakError as error:
             terminal.say(f"Error: {error}")
-            ctx.exit(2)
+        except MemoryError:
+            terminal.say(f"Error: There is not enough memory for this job. {limits.FEWER_ROWS}")
+        except OSError as error:
+            where = f" ({error.filename})" if error.filename else ""
+            terminal.say(f"Error: {error.strerror or error}{where}.")
+            terminal.drop_unsent()
+        ctx.exit(2)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,12 +15,12 @@ import click
 from rulepeak import progress
 from rulepeak.files import write_files
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def _printable(text: str, stream: Any) -> str:
     """`text` with no control codes, and nothing that the console cannot encode."""
-    text = _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+    text = _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
     encoding = getattr(stream, "encoding", None) or "utf-8"
     return text.encode(encoding, "backslashreplace").decode(encoding)
 
@@ -42,6 +43,14 @@ def emit(chunks: str | Iterable[str]) -> None:
         click.echo(
             _printable(chunk, sys.stdout) if sys.stdout.isatty() else chunk.encode(), nl=False
         )
+
+
+def drop_unsent() -> None:
+    """Forget output that cannot be written, or Python would try again as it exits."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def deliver(
@@ -93,7 +102,7 @@ def progress_bars() -> Iterator[None]:
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
 
         def listener(items: Iterable[Any], description: str, total: int | None) -> Iterator[Any]:
-            task = bars.add_task(escape(description), total=total)
+            task = bars.add_task(escape(_printable(description, sys.stderr)), total=total)
             try:
                 for item in items:
                     yield item

@@ -63,6 +63,8 @@ class RuleBase:
     weak_strength: float = 0.0
     #: The names of the columns that identified a row in training.
     identifiers: tuple[str, ...] = descriptive(default=())
+    #: The names of all the training table's columns in order, to read a file that has no header.
+    layout: tuple[str, ...] = descriptive(default=())
     provenance: Provenance = descriptive(factory=Provenance)
 
     def __attrs_post_init__(self) -> None:
@@ -108,7 +110,9 @@ class RuleBase:
         """How to read a table that is to be scored."""
         identifiers = (Column(name, "id") for name in self.identifiers)
         columns = (*identifiers, *(input_.column for input_ in self.inputs), self.target)
-        return Schema(columns, self.target.name)
+        used = Schema(columns)
+        laid_out = (used.get(name) or Column(name, "ignore") for name in self.layout)
+        return Schema(tuple({c.name: c for c in (*laid_out, *columns)}.values()), self.target.name)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -122,6 +126,16 @@ class RuleBase:
         from rulepeak.rules.evaluator import score
 
         return score(self, data)
+
+    def __str__(self) -> str:
+        from rulepeak.workflows.export import export
+
+        return export(self, "text", arithmetic=False)
+
+    def _repr_html_(self) -> str:
+        from rulepeak.report.notebook import rules_html
+
+        return rules_html(self)
 
     def to_json(self) -> str:
         from rulepeak.rules.file import to_json

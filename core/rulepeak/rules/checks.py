@@ -9,7 +9,10 @@ from rulepeak.rules.base import RuleBase
 from rulepeak.rules.parts import Condition, Consequent, NumericCondition, Rule
 from rulepeak.tables.encoding import Input
 from rulepeak.tables.schema import Column
-from rulepeak.tables.spelling import fold
+from rulepeak.tables.spelling import fold, level_key
+
+#: Leaves room to add THEN values up, and to go far beyond the training range.
+_LARGEST_THEN = 1e200
 
 
 def _require(holds: object, fault: str) -> None:
@@ -31,7 +34,9 @@ def check_rule_base(model: RuleBase) -> None:
     _require(model.inputs, "There are no inputs.")
     names = [model.target.name, *model.identifiers, *(input_.name for input_ in model.inputs)]
     _require(_distinct(map(fold, names)), "Two columns have the same name.")
+    _require(_distinct(map(fold, model.layout)), "The layout names a column twice.")
     limits.require_at_most(len(model.inputs), limits.MAX_COLUMNS, "inputs")
+    limits.require_at_most(len(model.rules), limits.MAX_RULES, "rules")
     limits.require_at_most(len(model.classes), limits.MAX_CLASSES, "classes")
     _check_column(model.target)
     _require(len(model.classes) != 1, "The target has one class.")
@@ -56,7 +61,7 @@ def _check_column(column: Column) -> None:
         column.has_levels == bool(column.levels), f"{where} has the wrong kind for its levels."
     )
     limits.require_at_most(len(column.levels), limits.MAX_LEVELS, f"levels in {column.name!r}")
-    _require(_distinct(column.labels), f"{where} has a level twice.")
+    _require(_distinct(map(level_key, column.labels)), f"{where} has a level twice.")
 
 
 def _check_input(input_: Input) -> None:
@@ -71,7 +76,11 @@ def _check_input(input_: Input) -> None:
         _require(input_.fill == int(input_.fill), f"{where} must be filled with a level's code.")
     if summary := input_.summary:
         shares = (summary.gap_share, *summary.level_shares)
-        sound = _finite(summary.mean, summary.sd) and all(0 <= share <= 1 for share in shares)
+        sound = (
+            _finite(summary.mean, summary.sd)
+            and summary.sd >= 0
+            and all(0 <= share <= 1 for share in shares)
+        )
         _require(sound and len(shares) == levels + 1, f"{where} has a damaged summary.")
 
 
@@ -82,7 +91,9 @@ def _check_rule(model: RuleBase, rule: Rule, where: str) -> None:
     _check_thens(model, rule.then, where)
     if support := rule.support:
         counts = support.class_counts
-        sound = len(counts) == len(model.classes) and min((support.rows, *counts)) >= 0
+        sound = len(counts) == len(model.classes) and all(
+            0 <= n < 2**53 for n in (support.rows, *counts)
+        )
         adds_up = not counts or sum(counts) == support.rows
         _require(sound and adds_up and _finite(support.mean or 0), f"{where} has damaged counts.")
 
@@ -116,6 +127,11 @@ def _check_thens(model: RuleBase, thens: tuple[Consequent, ...], where: str) -> 
             else:
                 sound = 0 <= term.level < len(column.levels)
             _require(sound, f"{where} has a term on {column.name!r} with no such level.")
+        reach = abs(then.constant)
+        for term in then.terms:
+            input_ = model.input(term.input)
+            reach += abs(term.coefficient) * max(1.0, abs(input_.low), abs(input_.high))
+        _require(reach < _LARGEST_THEN, f"{where} has a THEN value that would overflow.")
 
 
 def _check_probabilities(model: RuleBase) -> None:

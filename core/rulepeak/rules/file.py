@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+from collections import Counter
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_origin
 
 import attrs
 import cattrs
@@ -12,6 +13,7 @@ import cattrs
 from rulepeak import limits
 from rulepeak.errors import ModelError, RulepeakError
 from rulepeak.files import read_bytes
+from rulepeak.nesting import require_shallow
 from rulepeak.rules.base import RuleBase
 
 FORMAT = "rulepeak-model"
@@ -24,7 +26,22 @@ def _exactly(*types: type) -> Any:
     def structure(value: object, wanted: type) -> object:
         if type(value) not in types:
             raise ModelError(f"{str(value)[:40]!r} stands where {wanted.__name__} belongs.")
+        if isinstance(value, str):
+            value.encode()  # JSON can spell half a character, which no file could hold
         return wanted(value)
+
+    return structure
+
+
+def _listed(wanted: Any, converter: cattrs.Converter) -> Any:
+    """A hook for tuples that refuses text and objects, which cattrs would iterate over."""
+    item = get_args(wanted)[0]
+    hook = converter.get_structure_hook(item)
+
+    def structure(value: object, _: type) -> tuple[Any, ...]:
+        if not isinstance(value, list):
+            raise ModelError(f"{str(value)[:40]!r} stands where a list belongs.")
+        return tuple(hook(element, item) for element in value)
 
     return structure
 
@@ -36,6 +53,7 @@ def _converter() -> cattrs.Converter:
     )
     for wanted, types in {float: (int, float), int: (int,), str: (str,), bool: (bool,)}.items():
         converter.register_structure_hook(wanted, _exactly(*types))
+    converter.register_structure_hook_factory(lambda type_: get_origin(type_) is tuple, _listed)
     converter.register_unstructure_hook(float, lambda number: float(number) + 0.0)
     converter.register_unstructure_hook(int, int)
     converter.register_unstructure_hook(bool, bool)
@@ -65,10 +83,22 @@ def to_json(model: RuleBase) -> str:
     return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
 
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A reviewer might read the first of two equal keys, and the parser would take the last."""
+    if len(fields := dict(pairs)) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise ModelError(f"The field {key[:40]!r} is given twice.")
+    return fields
+
+
 def from_json(text: str | bytes) -> RuleBase:
     try:
-        document = json.loads(text)
-    except (ValueError, RecursionError) as error:
+        text = text if isinstance(text, str) else text.decode("utf-8-sig")
+        require_shallow(text, "the model file")
+        document = json.loads(text, object_pairs_hook=_without_repeats)
+    except RulepeakError:
+        raise
+    except ValueError as error:
         raise ModelError(f"It is not valid JSON: {error}.") from error
     if not isinstance(document, dict) or document.pop("format", None) != FORMAT:
         raise ModelError("It is not a rulepeak model.")
@@ -85,7 +115,7 @@ def from_json(text: str | bytes) -> RuleBase:
     except KeyError as error:
         raise ModelError(f"The field {error} is missing.") from error
     except Exception as error:  # cattrs raises a bare Exception for an unknown choice
-        raise ModelError(f"A field is damaged: {error}.") from error
+        raise ModelError(f"A field is damaged: {str(error)[:200]}.") from error
     if stated is not None and stated != model.fingerprint:
         raise ModelError(
             f"Its contents no longer match its fingerprint {stated!r}. If you changed the rules "

@@ -7,6 +7,7 @@ double-double arithmetic (Dekker 1971), and given up in the rare case that this 
 from fractions import Fraction
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from rulepeak.distances.jit import kernel
@@ -18,7 +19,8 @@ _PLUS, _MINUS, _ZERO, _E = b"+-0e"
 _LOWER_CASE = 0x20
 _REACH = 200
 _EXACT = np.array([float(10**exponent) for exponent in range(23)])
-_TEN = np.uint64(10)
+_ONE, _EIGHT, _TEN = np.uint64(1), np.uint64(8), np.uint64(10)
+_ONES, _ZEROS, _TO_TOP, _TOPS = (np.uint64(0x0101010101010101 * n) for n in (1, _ZERO, 0x76, 0x80))
 
 
 def _two_parts(number: Fraction) -> tuple[float, float]:
@@ -26,6 +28,53 @@ def _two_parts(number: Fraction) -> tuple[float, float]:
 
 
 _POWERS = np.array([_two_parts(Fraction(10) ** e) for e in range(-_REACH, _REACH + 1)])
+
+
+@kernel(forceinline=True, _nrt=False)
+def _eight_bytes(data: NDArray[np.uint8], first: int) -> tuple[np.uint64, np.uint64]:
+    """Eight bytes in one word, as digits, and the top bit of the first ones that are no digit."""
+    word = np.uint64(0)
+    for offset in range(8):
+        word |= np.uint64(data[np.uintp(first + offset)]) << np.uint64(8 * offset)
+    word ^= _ZEROS
+    return word, ((word + _TO_TOP) | word) & _TOPS
+
+
+@kernel(forceinline=True, _nrt=False)
+def _eight_digits(word: np.uint64) -> np.uint64:
+    pairs = (word * np.uint64(10 * 2**8 + 1)) >> _EIGHT & np.uint64(0x00FF00FF00FF00FF)
+    fours = (pairs * np.uint64(100 * 2**16 + 1)) >> np.uint64(16) & np.uint64(0x0000FFFF0000FFFF)
+    return (fours * np.uint64(10_000 * 2**32 + 1)) >> np.uint64(32)
+
+
+@kernel(forceinline=True, _nrt=False)
+def read_short_number(data: NDArray[np.uint8], start: int, mark: int) -> tuple[float, int, int]:
+    """What `read_number` gives, if that takes at most seven bytes and no exponent follows.
+
+    It works on all the bytes at once, since a branch on a number's length is mostly mispredicted.
+    """
+    if start + 8 >= len(data):
+        return np.nan, start, NOT_A_NUMBER
+    word, others = _eight_bytes(data, start)
+    unlike = word ^ _ONES * np.uint64(mark ^ _ZERO)
+    marks = ~(((unlike & ~_TOPS) + ~_TOPS) | unlike) & _TOPS
+    negative = data[np.uintp(start)] == _MINUS
+    others &= ~(np.uint64(negative) << np.uint64(7))
+    length = np.int64(trailing_zeros(others & ~marks)) >> 3
+    whole = np.int64(trailing_zeros(others)) >> 3
+    marked = whole < length
+    padded = data[np.uintp(start + negative)] == _ZERO
+    second = np.int64(trailing_zeros(others & (others - _ONE))) >> 3
+    if (length == 8) | (second < length) | (whole == negative) | (padded & (whole > 1 + negative)):
+        return np.nan, start, NOT_A_NUMBER
+    count = length - marked
+    word &= ~(np.uint64(negative) * np.uint64(0xFF))
+    before = (_ONE << np.uint64(8 * whole)) - _ONE
+    word = ((word & before) | (word >> _EIGHT & ~before)) << np.uint64(64 - 8 * count)
+    value = float(np.int64(_eight_digits(word))) / _EXACT[np.uintp(count - whole)]
+    doubtful = (count - whole == 3) & (not padded)
+    form = PLAIN + (marked << doubtful) * (MARKED - PLAIN)
+    return value * (1 - 2 * negative), start + length, form
 
 
 @kernel(forceinline=True, _nrt=False)
@@ -41,6 +90,11 @@ def read_number(data: NDArray[np.uint8], start: int, mark: int) -> tuple[float, 
             digits = digits * _TEN + np.uint64(digit)
         elif byte == mark and point < 0:
             point = end
+            while end + 9 < len(data):
+                word, others = _eight_bytes(data, end + 1)
+                if others:
+                    break
+                digits, end = digits * np.uint64(10**8) + _eight_digits(word), end + 8
         else:
             break
         end += 1
@@ -69,9 +123,7 @@ def read_number(data: NDArray[np.uint8], start: int, mark: int) -> tuple[float, 
         in_reach = 0 < count <= 19 and -_REACH <= exponent <= _REACH
         value = _scaled(digits, exponent) if in_reach else np.nan
         form = form if value == value else NOT_A_NUMBER
-    if sign == _MINUS:
-        value = -value
-    return value, end, form
+    return value * (1 - 2 * (sign == _MINUS)), end, form
 
 
 @kernel(forceinline=True, _nrt=False)

@@ -11,7 +11,14 @@ import numpy as np
 from rulepeak import limits
 from rulepeak.arrays import FloatArray, IntArray
 from rulepeak.errors import DataError
-from rulepeak.tables.roles import FEW, Role, role_of_codes, role_of_numbers, role_of_words
+from rulepeak.tables.roles import (
+    FEW,
+    Role,
+    plainly_measured,
+    role_of_codes,
+    role_of_numbers,
+    role_of_words,
+)
 from rulepeak.tables.schema import LEVEL_KINDS, NUMERIC_KINDS, Column, Kind, Level, Schema
 from rulepeak.tables.spelling import GAPS, NUMBER_GAPS, YES, fold, level_key, spell, tidy
 from rulepeak.tables.table import UNSEEN, Cells, Table
@@ -90,6 +97,11 @@ def _known_numbers(column: Column, cells: Cells) -> FloatArray:
     return numbers[~absent] if (absent := np.isnan(numbers)).any() else numbers
 
 
+def _first_numbers(column: Column, cells: Cells) -> list[float]:
+    """A few numbers, which are enough to settle most columns."""
+    return [n for n in cells.values[:64].tolist() if n == n and n not in column.missing_keys]
+
+
 def _counts(column: Column, cells: Cells) -> Iterator[tuple[str, int]]:
     """Each spelling that occurs and is no gap, and how often it does."""
     for spelling, count in zip(*cells.counts, strict=True):
@@ -101,10 +113,11 @@ def _counts(column: Column, cells: Cells) -> Iterator[tuple[str, int]]:
 def _is_measured(column: Column, cells: Cells) -> bool:
     """Whether the column is mostly numbers, and not just 0 and 1."""
     if cells.spellings is None:
-        numbers = _known_numbers(column, cells)
-        if not len(numbers) or numbers[:64].max() > 1 or (numbers.min(), numbers.max()) != (0, 1):
+        if not set(_first_numbers(column, cells)) <= {0, 1}:
             return True
-        return not ((numbers == 0) | (numbers == 1)).all()
+        numbers = _known_numbers(column, cells)
+        zeros, ones = np.count_nonzero(numbers == 0), np.count_nonzero(numbers == 1)
+        return not (zeros and ones and zeros + ones == len(numbers))
     keys: Counter[str | float] = Counter()
     for spelling, count in islice(_counts(column, cells), _SAMPLE):
         if (key := level_key(spelling)) not in NUMBER_GAPS:
@@ -142,6 +155,8 @@ def _role(table: Table, column: Column) -> Role | None:
     if cells.ordered:
         return None
     if cells.spellings is None:
+        if plainly_measured(column.name, _first_numbers(column, cells)):
+            return None
         numbers = _known_numbers(column, cells)
         return role_of_numbers(column.name, numbers) if len(numbers) else Role.EMPTY
     counts: Counter[str] = Counter()

@@ -120,8 +120,8 @@ class Typist:
                     raise _in_doubt(column.name, cell(position))
                 if column.name not in self._assumed and not self.decimal and written + mark != "..":
                     self.notes.append(
-                        f"Read {spelling!r} in {column.name!r} as {spelling.translate(_PLAIN[mark])}"
-                        ", going by the file's other numbers. If that is wrong, pass --decimal."
+                        f"Read {cell(position)} as {spelling.translate(_PLAIN[mark])}, going by "
+                        "the file's other numbers. If that is wrong, pass --decimal."
                     )
                 self._assumed.setdefault(column.name, (written, mark))
             if not mark or mark not in fitting:

@@ -28,6 +28,8 @@ class Role(enum.Enum):
 _ENOUGH_ROWS = 15
 #: More distinct values than this are no longer a few groups.
 FEW = 20
+#: Below this, a number is neither a spreadsheet's count of days nor a Unix time.
+_FIRST_DAY = 5_000
 
 _SUBJECT = (
     "(patient|pat|pt|subject|subj|participant|person|case|record|sample|customer|client|user"
@@ -77,26 +79,28 @@ def _role_by_name(name: str, distinct: int, rows: int) -> Role | None:
     return None
 
 
+def plainly_measured(name: str, sample: Sequence[float]) -> bool:
+    """Whether a few of a column's numbers already show that `role_of_numbers` would find none."""
+    if any(number % 1 for number in sample):
+        return True
+    repeats = len(set(sample)) < len(sample) and min(sample) <= _FIRST_DAY
+    return repeats and _role_by_name(name, 3, 3) is None
+
+
 def role_of_numbers(name: str, numbers: FloatArray) -> Role | None:
     """The role of a column with these numbers, its gaps left out; None for a measurement."""
-    rows, head, words = len(numbers), numbers[:64].tolist(), _words(name)
-    named = _role_by_name(name, rows, rows) is not None
-    plain = not named and min(head) < 20_000 and len(set(head)) < len(head)
-    if plain or any(number % 1 for number in head) or (numbers != np.floor(numbers)).any():
+    rows, words = len(numbers), _words(name)
+    if (numbers != np.floor(numbers)).any():
         return None
     low, high = numbers.min(), numbers.max()
     if low >= 19000101 and high <= 21001231 and _are_dates(numbers):
         return Role.DATE
-    if _DATE_NAME.search(words) and low > 20_000:  # a spreadsheet's count of days, or Unix time
+    if _DATE_NAME.search(words) and low > _FIRST_DAY:
         return Role.DATE
-    if not named and len(set(head)) < len(head):
-        return None
     rising = (numbers[1:] > numbers[:-1]).all()
     distinct = rows if rising else 1 + np.count_nonzero(np.diff(np.sort(numbers)))
-    if named:
-        return _role_by_name(name, int(distinct), rows)
-    if distinct < rows:
-        return None
+    if (role := _role_by_name(name, int(distinct), rows)) or distinct < rows:
+        return role
     if _COUNTER_NAME.fullmatch(words):
         return Role.RUNNING
     if rows < _ENOUGH_ROWS:

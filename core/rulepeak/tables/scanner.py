@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rulepeak.arrays import BoolArray, FloatArray, IntArray
 from rulepeak.distances.jit import kernel
 from rulepeak.limits import MAX_CELL_BYTES
-from rulepeak.tables.decimals import NOT_A_NUMBER, read_number
+from rulepeak.tables.decimals import NOT_A_NUMBER, read_number, read_short_number
 
 Bytes = NDArray[np.uint8]
 
@@ -19,6 +19,7 @@ Bytes = NDArray[np.uint8]
 DONE, WRONG_LENGTH, LONG_CELL, BAD_QUOTE, OPEN_QUOTE = range(5)
 
 _LF, _CR, _SPACE, _QUOTE = b'\n\r "'
+_UNUSED = 0xFF  # in UTF-8
 _LENGTH_BITS = 18
 _TEXT = -(2**52)  # as a float's bits, minus infinity; anything added makes it a NaN
 
@@ -57,28 +58,17 @@ def scan_rows(
     Returns why it stopped; the position, line and row that it reached; and that row's length.
     """
     separator, mark = signs
-    bare_mark = -1 if mark == separator else mark
+    bare_mark = _UNUSED if mark == separator else mark
     while position < stop:
         begin, breaks, column, last_filled = position, 0, 0, -1
         while True:
-            while data[np.uintp(position)] == _SPACE:
-                position += 1
             slot = slots[np.uintp(column)] if column < len(slots) else -1
             value, end, form = np.nan, position, NOT_A_NUMBER
-            byte = data[np.uintp(position)]
             if slot >= 0 and not verbatim[np.uintp(slot)]:
-                quoted = byte == _QUOTE
-                value, end, form = read_number(
-                    data, position + quoted, mark if quoted else bare_mark
-                )
-                if quoted:
-                    form = form if data[end] == _QUOTE else NOT_A_NUMBER
-                    end += data[end] == _QUOTE
-                byte = data[np.uintp(end)]
-                while byte == _SPACE and byte != separator:
-                    end += 1
-                    byte = data[end]
-            if form != NOT_A_NUMBER and (byte == separator or byte == _LF or byte == _CR):
+                value, end, form = read_short_number(data, position, bare_mark)
+                if form == NOT_A_NUMBER or not _ends_cell(data[np.uintp(end)], separator):
+                    value, end, form = _read_number_cell(data, position, separator, mark, bare_mark)
+            if form != NOT_A_NUMBER:
                 forms[np.uintp(slot)] |= form
                 last_filled = column
             else:
@@ -86,7 +76,7 @@ def scan_rows(
                 if fault != DONE:
                     return fault, begin, line, row, column
                 breaks += inside
-                byte, value = data[np.uintp(end)], np.nan
+                value = np.nan
                 if length:
                     last_filled = column
                     value = np.int64(_TEXT + (first << _LENGTH_BITS) + length).view(np.float64)
@@ -94,7 +84,7 @@ def scan_rows(
                         sizes[np.uintp(slot)] += length + 1
             if slot >= 0:
                 values[np.uintp(slot), np.uintp(row)] = value
-            column, position = column + 1, end + 1
+            byte, column, position = data[np.uintp(end)], column + 1, end + 1
             if byte != separator:
                 break
         if byte == _CR and position < len(data) and data[position] == _LF:
@@ -113,8 +103,33 @@ def scan_rows(
 
 
 @kernel(forceinline=True, _nrt=False)
+def _ends_cell(byte: int, separator: int) -> bool:
+    return (byte == separator) | (byte == _LF) | (byte == _CR)
+
+
+@kernel(forceinline=True, _nrt=False)
+def _read_number_cell(
+    data: Bytes, first: int, separator: int, mark: int, bare_mark: int
+) -> tuple[float, int, int]:
+    """A cell that is a number, perhaps in quotes or among spaces: its value, end and form."""
+    while data[np.uintp(first)] == _SPACE:
+        first += 1
+    quoted = data[np.uintp(first)] == _QUOTE
+    value, end, form = read_number(data, first + quoted, mark if quoted else bare_mark)
+    if quoted:
+        if data[end] != _QUOTE:
+            return value, end, NOT_A_NUMBER
+        end += 1
+    while data[np.uintp(end)] == _SPACE and separator != _SPACE:
+        end += 1
+    return value, end, form if _ends_cell(data[np.uintp(end)], separator) else NOT_A_NUMBER
+
+
+@kernel(forceinline=True, _nrt=False)
 def _read_text(data: Bytes, first: int, separator: int) -> tuple[int, int, int, int, int]:
     """A cell's fault, where its text starts, its length, its end, and the line ends within it."""
+    while data[np.uintp(first)] == _SPACE:
+        first += 1
     end, last, breaks = first, -1, 0
     if data[np.uintp(first)] == _QUOTE:
         while True:
@@ -131,7 +146,7 @@ def _read_text(data: Bytes, first: int, separator: int) -> tuple[int, int, int, 
             breaks += byte == _LF or (byte == _CR and data[end + 1] != _LF)
         last = end
     byte = data[np.uintp(end)]
-    while byte != separator and byte != _LF and byte != _CR:
+    while not _ends_cell(byte, separator):
         if end > last and byte > _SPACE and last >= 0:  # text goes on after the closing quote
             if breaks:  # so the quote was left open, and has swallowed the rows below
                 return BAD_QUOTE, 0, 0, 0, 0

@@ -10,6 +10,7 @@ from typing import Any, get_args
 from rulepeak import limits
 from rulepeak.errors import SchemaError, suggest
 from rulepeak.files import read_bytes
+from rulepeak.nesting import require_shallow
 from rulepeak.tables.schema import Column, Kind, Level, Schema
 from rulepeak.tables.spelling import level_key, parse_number, spell, spell_number, tidy
 
@@ -28,9 +29,10 @@ def read_schema(path: Path) -> Schema:
 
 
 def parse_schema(text: str) -> Schema:
+    require_shallow(text, "the schema")
     try:
         document = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise SchemaError(f"It is not valid TOML: {error}.") from error
     _require_keys(document, ("target", "columns"), "The file")
     entries = _expect(document.get("columns", {}), dict, "`columns`", "a table")
@@ -82,13 +84,16 @@ def _column(name: str, entry: Any) -> Column:
 
 def _spelling(value: Any, what: str) -> str:
     _expect(value, str | int | float, what, "text or a number")
-    return tidy(spell(value))
+    try:
+        return tidy(spell(value))
+    except ValueError as error:  # thousands of digits, written in hexadecimal
+        raise SchemaError(f"{what} must be shorter.") from error
 
 
 def _levels(entry: Any, where: str) -> tuple[Level, ...]:
     """Levels from a list of labels, or from a table of spellings whose equal labels merge."""
     _expect(entry, list | dict, f"{where}: `levels`", 'a list, or a table such as { 0 = "no" }')
-    limits.require_at_most(len(entry), 10 * limits.MAX_LEVELS, f"spellings of levels. {where} has")
+    limits.require_at_most(len(entry), 10 * limits.MAX_LEVELS, f"spellings in {where.lower()}")
     what = f"{where}: each level"
     if isinstance(entry, list):
         levels = [Level(_spelling(label, what)) for label in entry]
@@ -101,7 +106,7 @@ def _levels(entry: Any, where: str) -> tuple[Level, ...]:
             spellings.append(tidy(spelling))
             merged.setdefault(level_key(label), (label, []))[1].append(spellings[-1])
         levels = [Level(label, tuple(others)) for label, others in merged.values()]
-    limits.require_at_most(len(levels), limits.MAX_LEVELS, f"levels. {where} has")
+    limits.require_at_most(len(levels), limits.MAX_LEVELS, f"levels in {where.lower()}")
     seen = set()
     for spelling in spellings:
         if level_key(spelling) in seen:

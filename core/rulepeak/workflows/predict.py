@@ -1,5 +1,7 @@
 """Scores for the rows of a table, as the columns of a file."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
 from rulepeak.errors import DataError
@@ -10,6 +12,8 @@ from rulepeak.tables import Cells, Table
 from rulepeak.tables.encoding import Encoded
 from rulepeak.tables.spelling import spell_number
 from rulepeak.tables.writing import Columns, with_identifiers
+
+_NUMBERS_AT_ONCE = 2**23
 
 
 def predict(model: RuleBase, table: Table) -> Columns:
@@ -22,7 +26,7 @@ def predict(model: RuleBase, table: Table) -> Columns:
     )
     probabilities = zip(model.classes, scores.probabilities.T, strict=True)
     return with_identifiers(
-        table,
+        table.select(filter(table.schema.get, model.identifiers)),
         {
             "prediction": prediction,
             **{f"p_{label}": column for label, column in probabilities},
@@ -30,6 +34,14 @@ def predict(model: RuleBase, table: Table) -> Columns:
             "warnings": _warnings(scores),
         },
     )
+
+
+def predict_batches(model: RuleBase, tables: Iterable[Table]) -> Iterator[Columns]:
+    """`predict` of each table, in parts small enough for a model of any size."""
+    rows = max(1, _NUMBERS_AT_ONCE // (len(model.inputs) + len(model.rules) + model.n_outputs))
+    for table in tables:
+        for start in range(0, len(table), rows):
+            yield predict(model, table.take(slice(start, start + rows)))
 
 
 def _warnings(scores: Scores) -> Cells:

@@ -19,8 +19,8 @@ def command(model: Path, data: options.DataFile, out: Path | None) -> None:
     """
     from rulepeak.rules import RuleBase
     from rulepeak.tables import csv_chunks
-    from rulepeak.workflows.predict import predict
+    from rulepeak.workflows.predict import predict_batches
 
     rules = RuleBase.load(model)
-    results = (predict(rules, batch) for batch in data.batches(rules))
+    results = predict_batches(rules, data.batches(rules))
     terminal.deliver(csv_chunks(results), out, inputs=[model, data.path])
