@@ -40,7 +40,7 @@ class _Commands(click.Group):
             where = f" ({error.filename})" if error.filename else ""
             terminal.say(f"Error: {error.strerror or error}{where}.")
             terminal.drop_unsent()
-        ctx.exit(2)
+        raise click.exceptions.Exit(2)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

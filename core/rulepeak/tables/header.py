@@ -66,6 +66,9 @@ def _below_titles(rows: Sequence[Row]) -> int:
     """The first row that spans the table: a title fills a cell or two."""
     usual = sorted(row.filled for row in rows)[len(rows) * 3 // 4]
     position = next(p for p, row in enumerate(rows) if row.filled * 2 > usual)
+    if position and _is_data(rows[position], rows[position + 1 :]):
+        half_named = 2 * rows[position - 1].filled == usual > 2
+        return position - half_named
     for below in range(position + 1, len(rows) - 1):
         # Names fill more cells than a long title does, and stand above numbers.
         if rows[below].filled > rows[position].filled and _heads_numbers(rows[below:]):

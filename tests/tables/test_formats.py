@@ -1,0 +1,161 @@
+"""Workbooks, Parquet, SPSS, Stata and standard input."""
+
+import datetime
+import sys
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyreadstat
+import pytest
+
+from rulepeak import RulepeakError
+from rulepeak.tables import as_table, read_cohort, read_table
+from rulepeak.tables.schema_file import parse_schema
+from tests.tables.support import CLEAN, clean_rows, meaning, typed_rows
+
+NOTES = [["Notes"], ["Collected in March"]]
+
+
+def clean_frame():
+    header, *rows = typed_rows()
+    return pl.DataFrame(rows, header, orient="row")
+
+
+@pytest.mark.parametrize(
+    "sheets",
+    [
+        {"data": typed_rows()},
+        {"data": clean_rows()},
+        {"data": [[cell.replace(".", ",") for cell in row] for row in clean_rows()]},
+        {"data": typed_rows()[:30] + clean_rows()[30:]},
+        {"data": [[None, "Title"], [], *([None, *row] for row in typed_rows()), [], [" "]]},
+        {"notes": NOTES, "empty": [], "data": typed_rows(), "more": NOTES},
+    ],
+    ids=["numbers", "text", "decimal commas", "both", "title", "among notes"],
+)
+def test_a_workbook_means_what_the_csv_file_does(sheets, workbook):
+    assert meaning(read_table(workbook(**sheets))) == meaning(read_table(CLEAN))
+
+
+def test_a_workbooks_cells_keep_their_own_types(workbook):
+    day = datetime.date(2024, 1, 2)
+    rows = [
+        [1.234, 1.5e-12, day, True],
+        ["2,5", 0.1234567890123456, day, False],
+        ["1.234", 1, day, True],
+    ]
+    table = read_table(workbook(data=[["a", "b", "seen", "ill"], *rows]))
+    assert table.values("a").tolist() == [1.234, 2.5, 1234]
+    assert table.values("b").tolist() == [1.5e-12, 0.1234567890123456, 1]
+    assert (table.column("seen").kind, table.column("ill").labels) == ("ignore", ("false", "true"))
+
+
+def test_a_workbooks_messages_name_the_sheets_own_row(workbook):
+    with pytest.raises(RulepeakError, match=r"line 6 has '<2.5'"):
+        read_table(workbook(data=[[], ["a", "b"], [1, 2], [], [3, 4], [5, "<2.5"]]))
+
+
+def test_a_sheet_is_chosen_by_name_number_or_columns(workbook):
+    path = workbook(First=[["a", "b"], [1, 5], [3, 9]], Second=[["c", "d"], [2, 7], [4, 8]])
+    assert "'First'" in read_table(path).notes[0] and "--sheet" in read_table(path).notes[0]
+    for options in {"sheet": "second"}, {"sheet": 2}, {"schema": parse_schema("[columns.d]")}:
+        assert list(read_table(path, **options).cells) == ["c", "d"]
+    with pytest.raises(RulepeakError, match="Did you mean 'Second'"):
+        read_table(path, sheet="secnd")
+    with pytest.raises(RulepeakError, match="no workbook"):
+        read_table(CLEAN, sheet="first")
+
+
+@pytest.mark.filterwarnings("ignore::rulepeak.RulepeakWarning")
+def test_parquet_and_frames_mean_what_the_csv_file_does(tmp_path):
+    frame = clean_frame()
+    frame.write_parquet(path := tmp_path / "visits [1].parquet")
+    for table in (
+        read_table(path),
+        as_table(frame),
+        as_table(pd.DataFrame(frame.to_dict(as_series=False))),
+    ):
+        assert meaning(table) == meaning(read_table(CLEAN))
+
+
+@pytest.mark.filterwarnings("ignore::rulepeak.RulepeakWarning")
+def test_long_whole_numbers_keep_every_digit():
+    ids = [2**62 + 1, None, 2**62 + 2]
+    for frame in pl.DataFrame({"id": ids}), pd.DataFrame({"id": pd.array(ids, "Int64")}):
+        assert as_table(frame).text("id") == [str(ids[0]), "", str(ids[2])]
+
+
+def test_standard_input_takes_any_format(cli, workbook, tmp_path):
+    clean_frame().write_parquet(parquet := tmp_path / "table.parquet")
+    for path in CLEAN, workbook(data=typed_rows()), parquet:
+        assert cli("schema", "-", input=path.read_bytes()).stdout == cli("schema", CLEAN).stdout
+
+
+@pytest.fixture
+def survey(tmp_path):
+    frame = pd.DataFrame({"ill": [1, 2, 9, 1], "pain": [3, 1, 2, 1], "chol": [210, 999, 0, 180.5]})
+    pyreadstat.write_sav(
+        frame,
+        path := tmp_path / "survey.sav",
+        column_labels=["Heart disease", None, "Cholesterol"],
+        variable_value_labels={
+            "ill": {1: "yes", 2: "no", 9: "refused"},
+            "pain": {1: "mild", 2: "moderate", 3: "bad"},
+            "chol": {999: "not taken"},
+        },
+        missing_ranges={"ill": [9], "chol": [0, {"lo": 900, "hi": 1000}]},
+        variable_measure={"pain": "ordinal"},
+    )
+    return path
+
+
+def test_spss_labels_and_missing_codes_fill_the_schema(survey):
+    table = read_table(survey, parse_schema('[columns.chol]\nunit = "mg/dl"'))
+    assert [(c.kind, c.label, c.unit, c.labels, c.missing) for c in table.schema.columns] == [
+        ("binary", "Heart disease", "", ("no", "yes"), ("9",)),
+        ("ordinal", "", "", ("mild", "moderate", "bad"), ()),
+        ("interval", "Cholesterol", "mg/dl", (), ("0", "999")),
+    ]
+    np.testing.assert_array_equal(table.values("ill"), [1, 0, np.nan, 1])
+    np.testing.assert_array_equal(table.values("chol"), [210, np.nan, np.nan, 180.5])
+
+
+def test_a_model_reads_spss_codes_by_their_labels(survey):
+    schema = parse_schema(
+        '[columns.ill]\nkind = "binary"\nlevels = { 1 = "No", 2 = "Yes" }\n'
+        '[columns.chol]\nkind = "interval"'
+    )
+    table = read_cohort(survey, schema)
+    np.testing.assert_array_equal(table.values("ill"), [1, 0, np.nan, 1])
+    np.testing.assert_array_equal(table.values("chol"), [210, np.nan, np.nan, 180.5])
+
+
+@pytest.mark.parametrize("version", [10, 15])
+def test_stata_labels_and_missing_codes_fill_the_schema(version, tmp_path):
+    pyreadstat.write_dta(
+        pd.DataFrame({"id": ["007", "008", "009"], "sex": [1, 0, 1], "age": [40, "a", 50]}),
+        path := tmp_path / "survey.dta",
+        version=version,
+        column_labels=[None, None, "Age"],
+        variable_value_labels={"sex": {0: "female", 1: "male"}},
+        missing_user_values={"age": ["a"]},
+    )
+    table = read_table(path)
+    assert (table.text("id")[0], table.column("sex").labels) == ("007", ("female", "male"))
+    assert table.column("age").label == "Age"
+    np.testing.assert_array_equal(table.values("age"), [40, np.nan, 50])
+
+
+def test_the_missing_extra_is_named(survey, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyreadstat", None)
+    with pytest.raises(RulepeakError, match=r"rulepeak\[stats\]"):
+        read_table(survey)
+
+
+def test_a_damaged_file_gets_a_plain_message(survey, workbook, saved, tmp_path):
+    clean_frame().write_parquet(parquet := tmp_path / "table.parquet")
+    for path in survey, workbook(data=typed_rows()), parquet:
+        content = path.read_bytes()
+        with pytest.raises(RulepeakError, match="may be damaged"):
+            read_table(saved(content[: len(content) // 2]))
