@@ -25,6 +25,7 @@ _HOMES = {
     "rulepeak.workflows.cluster": ["cluster"],
     "rulepeak.workflows.compare": ["compare"],
     "rulepeak.workflows.validate": ["validate_labels"],
+    "rulepeak.workflows.describe": ["describe"],
     "rulepeak.workflows.fit": ["fit"],
     "rulepeak.workflows.evaluate": ["evaluate"],
     "rulepeak.workflows.explain": ["explain"],

@@ -15,9 +15,9 @@ EXAMPLE = (HEART / "heart.csv", "--schema", HEART / "schema.toml")
 def test_the_main_job_writes_one_model_in_every_form(cli, tmp_path):
     printed = cli("fit", *EXAMPLE, "--out", tmp_path).stdout
     fingerprint = rp.RuleBase.load(tmp_path / "model.json").fingerprint
-    assert "Cross-validated in 5 folds: accuracy 8" in printed
+    assert "Cross-validated in 5 parts" in printed
     assert "chest pain" in printed
-    for name in ("rules.txt", "rules.fcl", "scorer.py"):
+    for name in ("rules.txt", "rules.fcl", "scorer.py", "report.html"):
         assert fingerprint in (tmp_path / name).read_text(encoding="utf-8")
 
 

@@ -1,4 +1,4 @@
-"""What `fit`, `evaluate`, `explain` and `revise` have in common."""
+"""What the commands that print rules or write a report have in common."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,6 +12,9 @@ from rulepeak.language import LANGUAGES, Language
 if TYPE_CHECKING:
     from rulepeak.rules import RuleBase
     from rulepeak.tables import Table
+    from rulepeak.workflows.cluster import ClusterResult
+    from rulepeak.workflows.compare import Comparison
+    from rulepeak.workflows.describe import Description
     from rulepeak.workflows.evaluation import Evaluation
 
 _EXPORTS = {"rules.txt": "text", "rules.fcl": "fcl", "scorer.py": "python"}
@@ -67,6 +70,40 @@ def write_pack(
         }
     write_files({out / name: text for name, text in files.items()}, inputs=inputs)
     terminal.say(f"Wrote {', '.join(files)} to {out}")
+
+
+def write_clusters(
+    found: "ClusterResult | Comparison",
+    out: Path,
+    language: Language,
+    inputs: Iterable[Path | None],
+) -> "Description":
+    """Write the labels, the report and the rules that describe the clusters: all, or none."""
+    from rulepeak.files import write_files
+    from rulepeak.tables import csv_chunks
+    from rulepeak.workflows.describe import describe
+
+    with terminal.progress_bars():
+        description = describe(found)
+        files: dict[str, str | Iterable[str]] = {
+            "labels.csv": csv_chunks(description.result.columns()),
+            "report.html": description.to_html(language),
+        }
+    if description.rule_base:
+        files["model.json"] = description.rule_base.to_json()
+    write_files({out / name: text for name, text in files.items()}, inputs=inputs)
+    terminal.say(*description.notes, f"Wrote {', '.join(files)} to {out}")
+    if not description.rule_base and (out / "model.json").exists():
+        terminal.say(
+            f"The model.json in {out} is from an earlier run, and does not fit these labels."
+        )
+    return description
+
+
+def show_clusters(description: "Description", language: Language) -> None:
+    from rulepeak.report.console import description_text
+
+    terminal.show("\n" + description_text(description, language))
 
 
 def show_rules(evaluation: "Evaluation", language: Language) -> None:

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from rulepeak.language import Language, translations
 from rulepeak.report import figures
@@ -10,6 +11,9 @@ from rulepeak.rules.phrases import Phrases, one_line, readable
 from rulepeak.workflows.estimates import Estimate
 from rulepeak.workflows.evaluation import Evaluation
 from rulepeak.workflows.explain import Explanation, Match
+
+if TYPE_CHECKING:
+    from rulepeak.workflows.describe import Description
 
 _WIDTH = 92
 
@@ -72,6 +76,25 @@ def _coverage(words: Wording) -> str:
         observed = words.estimate(kind, found.observed)
         rows.append([words.rule_name(number), str(found.rows), predicted, observed, outcome])
     return _table(rows)
+
+
+def description_text(description: "Description", language: Language = "en") -> str:
+    """Each cluster's size and rules, and how faithful those are."""
+    from rulepeak.report.cluster_wording import ClusterWording
+
+    words, model = ClusterWording(description, language), description.rule_base
+    _, parts = words._, []
+    for group in description.groups:
+        lines = [f"{words.name(group)}: {words.size(group)}"]
+        if model and words.phrases:
+            for number, position in enumerate(group.rules):
+                first, *others = words.phrases.conditions(model.rules[position])
+                lines.append(f"  {_('OR') + ' ' if number else ''}{_('IF')} {first}")
+                lines += [f"     {_('AND')} {other}" for other in others]
+            lines.append(f"  {words.faithfulness(group)}")
+        parts.append("\n".join(lines))
+    cautions = "\n".join(_paragraph(caution, bullet="! ") for caution in words.cautions())
+    return "\n\n".join(filter(None, [*parts, words.fidelity(), cautions]))
 
 
 def explanation_text(explanation: Explanation, language: Language = "en") -> str:

@@ -8,11 +8,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from rulepeak.arrays import FloatArray
 from rulepeak.rules.phrases import one_line
 
 #: Okabe and Ito's colours, which colour-blind readers tell apart; without their yellow.
@@ -47,6 +50,11 @@ def line_style(number: int) -> dict[str, Any]:
     return {"color": COLORS[number % len(COLORS)], "linestyle": _DASHES[number % len(_DASHES)]}
 
 
+def cluster_color(label: int) -> str:
+    """Grey for noise. Colours repeat, so a plot names its clusters too."""
+    return COLORS[label % (len(COLORS) - 1)] if label >= 0 else "#aab4be"
+
+
 def literal(text: str, width: int = 46, lines: int = 2) -> str:
     """A user's text, wrapped and cut to fit, and never taken for mathematics."""
     wrapped = textwrap.wrap(one_line(text), width)
@@ -70,6 +78,40 @@ def legend(ax: Axes, handles: Sequence[Artist], labels: Sequence[str], place: An
     # matplotlib hides a label that starts with an underscore.
     texts = [" " + literal(label, 30, 1) for label in labels]
     ax.legend(handles, texts, loc=place, frameon=False, fontsize="small", handletextpad=0.3)
+
+
+def grid_size(rows: int) -> tuple[float, float]:
+    return 7.0, 0.9 + 0.33 * rows
+
+
+def grid(
+    ax: Axes,
+    table: FloatArray,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    form: str,
+    reach: float,
+    signed: bool = False,
+) -> None:
+    """A table of numbers, shaded in full at `reach`: orange above 0 and blue below, if `signed`."""
+    shades = LinearSegmentedColormap.from_list(
+        "", [BLUE, "white", ORANGE] if signed else ["white", BLUE]
+    )
+    ax.pcolormesh(
+        table, cmap=shades, vmin=-reach * signed, vmax=reach, alpha=0.7, edgecolors="white"
+    )
+    size = "small" if len(columns) <= 10 else "xx-small"
+    for (row, column), value in np.ndenumerate(table):
+        if abs(value) >= reach / 10 or (len(columns) <= 10 and not np.isnan(value)):
+            text = form.format(value)
+            ax.text(
+                column + 0.5, row + 0.5, text, ha="center", va="center", color="black", size=size
+            )
+    ax.set_xticks(np.arange(len(columns)) + 0.5, columns, size="small")
+    ax.set_yticks(np.arange(len(rows)) + 0.5, [literal(name, 38) for name in rows], size="small")
+    ax.invert_yaxis()
+    ax.spines[:].set_visible(False)
+    ax.tick_params(length=0)
 
 
 def image(

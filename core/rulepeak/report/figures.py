@@ -29,7 +29,9 @@ def decimals(value: float, places: int = 3) -> str:
 def measured(value: float, scale: float | None = None) -> str:
     """`value`, to the third digit of `scale`, or else to its own."""
     size = abs(scale if scale and math.isfinite(scale) else value)
-    if not math.isfinite(value) or not size:
+    if math.isinf(value):
+        return "∞" if value > 0 else "-∞"
+    if math.isnan(value) or not size:
         return decimals(value, 0)
     if not 1e-6 < size < 1e12:
         return f"{value:.3g}"

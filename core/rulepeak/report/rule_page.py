@@ -21,7 +21,7 @@ from rulepeak.workflows.evaluation import Evaluation
 _MOST_CURVES = 40
 _MOST_COLUMNS = 12
 _MOST_SUBGROUPS = 4
-_CURVE_SIZE, _CURVE_FRAME = (2.6, 1.25), (0.2, 0.2, 0.75, 0.76)
+_CURVE_SIZE, _CURVE_FRAME = (2.6, 1.25), (0.2, 0.2, 0.72, 0.76)
 
 
 def rule_report(evaluation: Evaluation, language: Language = "en") -> str:

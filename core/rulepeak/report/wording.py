@@ -16,7 +16,7 @@ from rulepeak.tables.spelling import YES, fold, spell_number
 from rulepeak.workflows.cautions import Caution
 from rulepeak.workflows.estimates import Estimate
 from rulepeak.workflows.evaluation import Coverage, Evaluation, Rival
-from rulepeak.workflows.performance import Performance
+from rulepeak.workflows.performance import LEAST_ROWS, Performance
 from rulepeak.workflows.profiles import Profile
 
 
@@ -35,7 +35,7 @@ class Wording:
         return self.phrases.title(column.name) if known else one_line(column.title)
 
     def with_unit(self, column: Column) -> str:
-        return self.title(column) + (f" ({one_line(column.unit)})" if column.unit else "")
+        return with_unit(column, self.title(column))
 
     def in_unit(self, text: str) -> str:
         """`text`, with the target's unit."""
@@ -114,7 +114,10 @@ class Wording:
                 self.in_unit(_("RMSE")),
                 _("The root of the mean squared error, in which large errors count most."),
             ),
-            "mae": (self.in_unit(_("Mean error")), _("How far off a prediction is, on average.")),
+            "mae": (
+                self.in_unit(_("Mean absolute error")),
+                _("How far off a prediction is, on average."),
+            ),
             "r2": (_("R²"), _("The share of the variation that is explained. 1 is perfect.")),
             "bias": (self.in_unit(_("Bias")), _("Above 0, the predictions run too high.")),
         }
@@ -147,27 +150,6 @@ class Wording:
             )
         sizes = zip(self.phrases.classes, found.outcome, strict=True)
         return f"{cases}: " + ", ".join(f"{label} ({count(n)})" for label, n in sizes) + "."
-
-    def typical(self, profile: Profile) -> str:
-        """Such as "54.4 ± 9.0 years", or "male 68%"."""
-        if not profile.counts.any():
-            return figures.NONE
-        return self._typical(profile, profile.mean, profile.sd, tuple(profile.shares))
-
-    def typical_in_training(self, profile: Profile) -> str:
-        if (before := profile.input.summary) is None:
-            return figures.NONE
-        return self._typical(profile, before.mean, before.sd, before.level_shares)
-
-    def _typical(self, profile: Profile, mean: float, sd: float, shares: tuple[float, ...]) -> str:
-        column = profile.column
-        if column.is_numeric:
-            scale = 10 * sd if sd else None
-            spread = " ± ".join(figures.measured(value, scale) for value in (mean, sd))
-            return f"{spread} {one_line(column.unit)}".strip()
-        commonest = sorted(np.argsort(shares)[::-1][:4].tolist())
-        listed = [f"{one_line(column.labels[code])} {share(shares[code])}" for code in commonest]
-        return ", ".join(listed) + (", …" if len(shares) > len(listed) else "")
 
     def fill(self, profile: Profile) -> str:
         column, fill = profile.column, profile.input.fill
@@ -203,8 +185,8 @@ class Wording:
         _ = self._
         return {
             "cross_validation": _(
-                "Measured on cases that the rules had not seen: the data were split into {folds} "
-                "parts, and each part was scored by rules learned anew from the others."
+                "Cross-validated in {folds} parts: each part of the data was scored by rules that "
+                "were learned anew from the others, and had not seen it."
             ),
             "training": _(
                 "Measured on the very cases that the rules were learned from. Expect the rules to "
@@ -298,8 +280,8 @@ class Wording:
         }[caution.kind]
         return words.format(
             column=profile and self.title(profile.column),
-            here=profile and self.typical(profile),
-            before=profile and self.typical_in_training(profile),
+            here=profile and typical(profile),
+            before=profile and typical_before(profile),
             value=spell_number(caution.value),
             cases=self.cases(caution.rows),
             share=share(caution.rows / self.evaluation.rows),
@@ -343,6 +325,34 @@ class Wording:
             "multiclass": ("auc", "accuracy"),
             "regression": ("rmse", "mae", "bias"),
         }[self.model.task]
+
+
+def with_unit(column: Column, title: str = "") -> str:
+    return one_line((title or column.title) + (f" ({column.unit})" if column.unit else ""))
+
+
+def typical(profile: Profile) -> str:
+    """Such as "54.4 ± 9.0 years", or "female: 32%, male: 68%"."""
+    # A very few values would be given away by their mean.
+    if profile.counts.sum() < LEAST_ROWS:
+        return figures.NONE
+    return _typical(profile.column, profile.mean, profile.sd, tuple(profile.shares))
+
+
+def typical_before(profile: Profile) -> str:
+    """The same, of the table that the profile is compared with."""
+    if (before := profile.input.summary) is None:
+        return figures.NONE
+    return _typical(profile.column, before.mean, before.sd, before.level_shares)
+
+
+def _typical(column: Column, mean: float, sd: float, shares: tuple[float, ...]) -> str:
+    if column.is_numeric:
+        spread = " ± ".join(figures.measured(value, 10 * sd) for value in (mean, sd))
+        return f"{spread} {one_line(column.unit)}".strip()
+    present = [code for code in np.argsort(shares)[::-1].tolist() if shares[code]]
+    listed = [f"{one_line(column.labels[c])}: {share(shares[c])}" for c in sorted(present[:4])]
+    return ", ".join(listed) + (", …" if len(present) > len(listed) else "")
 
 
 def warning_texts(model: RuleBase, language: Language) -> dict[str, str]:

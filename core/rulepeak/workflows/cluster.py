@@ -72,6 +72,11 @@ class ClusterResult:
         columns = {f"membership_{number}": column for number, column in enumerate(degrees)}
         return with_identifiers(self.source.table, {"cluster": self.labels, **columns})
 
+    def _repr_html_(self) -> str:
+        from rulepeak.report.notebook import trials_html
+
+        return trials_html(self.trials, self.best.trial)
+
 
 def cluster(
     data: Data,

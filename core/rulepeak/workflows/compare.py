@@ -56,6 +56,11 @@ class Comparison:
         """One dictionary for each trial, the best first: `pandas.DataFrame` takes them."""
         return [trial.as_dict() for trial in self.trials]
 
+    def _repr_html_(self) -> str:
+        from rulepeak.report.notebook import trials_html
+
+        return trials_html(self.trials, self.best, self.structure)
+
 
 def compare(
     data: Data,

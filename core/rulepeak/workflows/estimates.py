@@ -72,7 +72,7 @@ def proportion(hits: BoolArray, groups: IntArray | None = None) -> Estimate:
         rows *= (spread.standard_error(None) / spread.standard_error(groups)) ** 2
     elif groups is not None:
         rows = len(np.unique(groups))
-    return Estimate(share, *wilson_interval(share * rows, rows))  # type: ignore[arg-type]
+    return Estimate(share, *wilson_interval(share * rows, rows))
 
 
 def tally(truth: BoolArray, scores: FloatArray) -> tuple[IntArray, FloatArray, FloatArray]:

@@ -50,6 +50,9 @@ class FitResult:
         """The report, as one page that needs no other file."""
         return self.evaluation.to_html(language)
 
+    def _repr_html_(self) -> str:
+        return self.rule_base._repr_html_()
+
 
 def fit(
     data: Data,
@@ -118,7 +121,7 @@ def _left_out(table: Table) -> dict[str, str]:
     """Why each column that is no input is none."""
     reasons = {c.name: c.kind for c in table.schema.columns if c.kind in ("id", "ignore")}
     empty = {c.name: "empty" for c in table.inputs if np.isnan(table.values(c)).all()}
-    guessed = {name: role.name.lower() for name, role in getattr(table, "left_out", {}).items()}
+    guessed = {name: role.name.lower() for name, role in table.left_out.items()}
     return {**reasons, **empty, **guessed}
 
 
@@ -180,7 +183,7 @@ def _rows_to_learn_from(
 def _learner(
     registry: Registry, task: Goal, parameters: dict[str, Any], texts: dict[str, str]
 ) -> Any:
-    plugin = _learner_plugin(registry, task, parameters.pop("learner", texts.pop("learner", None)))
+    plugin = learner_plugin(registry, task, parameters.pop("learner", texts.pop("learner", None)))
     own = declared_parameters(plugin.load())
     parameters |= {name: own[name].parse(texts.pop(name)) for name in list(texts) if name in own}
     name = parameters.get("clusterer", own["clusterer"].default if "clusterer" in own else None)
@@ -197,7 +200,7 @@ def _learner(
     return plugin.create(**parameters)
 
 
-def _learner_plugin(registry: Registry, task: Goal, name: str | None) -> Plugin[LearnerSpec]:
+def learner_plugin(registry: Registry, task: Goal, name: str | None = None) -> Plugin[LearnerSpec]:
     plugins = [registry.find(LearnerSpec, name)] if name else registry.plugins(LearnerSpec)
     for plugin in plugins:
         if plugin.spec.task == task:

@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from rulepeak.cli import clustering, options, terminal
+from rulepeak.cli import clustering, options, review, terminal
 from rulepeak.cli.scheduler import scheduler
+from rulepeak.language import Language
 
 
 @click.command("cluster")
@@ -19,27 +20,33 @@ from rulepeak.cli.scheduler import scheduler
 @clustering.scale
 @clustering.truth
 @options.settings
-@click.option("--out", type=options.PATH, help="The folder for the labels and the report.")
+@review.language
+@click.option(
+    "--out", type=options.PATH, help="The folder for the labels, their rules and the report."
+)
 @options.as_json
 @scheduler
 def command(
-    data: options.DataFile, schema: Path | None, out: Path | None, as_json: bool, **choices: Any
+    data: options.DataFile,
+    schema: Path | None,
+    language: Language,
+    out: Path | None,
+    as_json: bool,
+    **choices: Any,
 ) -> None:
     """Find the clusters of a table."""
-    from rulepeak.files import write_files
-    from rulepeak.tables import csv_chunks
     from rulepeak.workflows.cluster import cluster
 
     table = data.read(schema)
     with terminal.progress_bars():
         result = cluster(table, **choices)
     terminal.say(*result.notes)
-    if out:
-        write_files({out / "labels.csv": csv_chunks(result.columns())}, inputs=[data.path, schema])
-        terminal.say(f"Wrote labels.csv to {out}")
+    description = out and review.write_clusters(result, out, language, [data.path, schema])
     best = result.best.trial
     if as_json:
         terminal.show_json({**best.as_dict(), "trials": [t.as_dict() for t in result.trials]})
         return
     clustering.show_trials(result.trials, best)
     terminal.show(f"\nRows in each cluster: {', '.join(map(str, best.sizes)) or 'none'}")
+    if description:
+        review.show_clusters(description, language)

@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from rulepeak.cli import clustering, options, terminal
+from rulepeak.cli import clustering, options, review, terminal
 from rulepeak.cli.scheduler import scheduler
+from rulepeak.language import Language
 
 
 @click.command("compare")
@@ -40,17 +41,23 @@ from rulepeak.cli.scheduler import scheduler
     type=click.IntRange(0),
     help="How many resamples measure stability.",
 )
-@click.option("--out", type=options.PATH, help="The folder for the best labels and the report.")
+@review.language
+@click.option(
+    "--out", type=options.PATH, help="The folder for the best labels, their rules and the report."
+)
 @options.as_json
 @scheduler
 def command(
-    data: options.DataFile, schema: Path | None, out: Path | None, as_json: bool, **choices: Any
+    data: options.DataFile,
+    schema: Path | None,
+    language: Language,
+    out: Path | None,
+    as_json: bool,
+    **choices: Any,
 ) -> None:
     """Rank algorithms, numbers of clusters and parameters."""
     import attrs
 
-    from rulepeak.files import write_files
-    from rulepeak.tables import csv_chunks
     from rulepeak.workflows.compare import compare
 
     table = data.read(schema)
@@ -58,9 +65,7 @@ def command(
         result = compare(table, **choices)
     terminal.say(*result.notes)
     if out:
-        labels = csv_chunks(result.winner.columns())
-        write_files({out / "labels.csv": labels}, inputs=[data.path, schema])
-        terminal.say(f"Wrote labels.csv to {out}")
+        review.write_clusters(result, out, language, [data.path, schema])
     verdict = result.structure
     if as_json:
         structure = verdict and {"found": verdict.found, **attrs.asdict(verdict)}

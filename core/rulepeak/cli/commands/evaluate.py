@@ -42,7 +42,7 @@ def command(
         evaluation = evaluate(rules, table, by=by, threshold=threshold, schema=schema)
         files = {out / "report.html": evaluation.to_html(language)} if out else {}
     if evaluation.rule_base != rules:
-        terminal.say("The model keeps its own threshold. To store this one, use `revise`.")
+        terminal.say("The model keeps its own threshold. `fit` and `revise` store one.")
     if files:
         write_files(files, inputs=[model, data.path, schema])
         terminal.say(f"Wrote report.html to {out}")

@@ -1,0 +1,175 @@
+"""The pictures that belong to a method. Each takes any fitted clusterer that has its attribute."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import MaxNLocator
+from scipy.cluster import hierarchy
+
+from rulepeak.arrays import FloatArray
+from rulepeak.clustering import BaseClusterer
+from rulepeak.errors import ParameterError
+from rulepeak.language import Language, translations
+from rulepeak.report import drawing, figures
+from rulepeak.report.drawing import BLUE, GREY, INK, ORANGE
+
+_LEAVES, _STEPS, _MOST_WEIGHTS, _MOST_PEAKS = 24, 400, 20, 60
+#: A concept tree shows this many levels, and no concept with less than this share of the rows.
+_DEPTH, _LEAST_SHARE = 4, 0.01
+
+
+def _fitted(clusterer: Any, name: str) -> Any:
+    if (value := getattr(clusterer, name, None)) is None:
+        raise ParameterError(
+            f"This plot needs {name}, which {type(clusterer).__name__} has not set."
+        )
+    return value
+
+
+def plot_dendrogram(clusterer: Any, *, ax: Axes | None = None, language: Language = "en") -> Axes:
+    """The top of `linkage_matrix_`. A leaf is labelled with its number of rows, never with one."""
+    matrix = np.asarray(_fitted(clusterer, "linkage_matrix_"), dtype=np.float64)
+    ax, _, n = drawing.axes(ax), translations(language).gettext, len(matrix) + 1
+    k = int(np.max(clusterer.labels_)) + 1
+    tree = hierarchy.dendrogram(
+        matrix,
+        min(_LEAVES, max(n // 5, k, 2)),
+        "lastp",
+        no_plot=True,
+        leaf_label_func=lambda node: figures.count(matrix[node - n, 3] if node >= n else 1),
+    )
+    links = np.stack([tree["icoord"], tree["dcoord"]], axis=-1)
+    ax.add_collection(LineCollection(list(links), colors=BLUE, linewidths=1.3))
+    if 1 < k < n and matrix[-k, 2] < matrix[1 - k, 2]:
+        ax.axhline(
+            (matrix[-k, 2] + matrix[1 - k, 2]) / 2, color=ORANGE, linestyle="--", linewidth=1
+        )
+    leaves = tree["ivl"]
+    ax.set_xticks(5 + 10 * np.arange(len(leaves)), leaves, rotation=90, fontsize="x-small")
+    ax.set(xlim=(0, 10 * len(leaves)), ylim=(0, 1.05 * links[..., 1].max() or 1))
+    drawing.label_axes(ax, _("Rows in each branch"), _("Distance"))
+    return ax
+
+
+def plot_reachability(clusterer: Any, *, ax: Axes | None = None, language: Language = "en") -> Axes:
+    """`reachability_` in the order of `ordering_`. A bar is the highest of the rows it covers."""
+    order = np.asarray(_fitted(clusterer, "ordering_"))
+    heights = np.asarray(_fitted(clusterer, "reachability_"), dtype=np.float64)[order]
+    ax, _ = drawing.axes(ax), translations(language).gettext
+    edges = np.linspace(0, len(order), min(len(order), _STEPS) + 1).astype(np.intp)
+    peaks = np.maximum.reduceat(heights, edges[:-1])
+    finite = peaks[np.isfinite(peaks)]
+    top = (min(finite.max(), 3 * np.quantile(finite, 0.95)) if len(finite) else 0) or 1.0
+    labels = np.asarray(clusterer.labels_)[order][(edges[:-1] + edges[1:]) // 2]
+    colors = np.array([drawing.cluster_color(label) for label in labels.tolist()])
+    for color in np.unique(colors).tolist():
+        bars = np.where(colors == color, peaks.clip(max=1.05 * top), 0)
+        ax.stairs(bars, edges, fill=True, color=color)
+    ax.set(xlim=(0, len(order)), ylim=(0, 1.05 * top))
+    ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    drawing.label_axes(ax, _("Rows, in the order of the search"), _("Reachability distance"))
+    return ax
+
+
+def plot_k_distances(clusterer: Any, *, ax: Axes | None = None, language: Language = "en") -> Axes:
+    """The sorted `k_distances_`, with a line at `eps_` if there is one."""
+    distances = np.asarray(_fitted(clusterer, "k_distances_"), dtype=np.float64)
+    ax, _ = drawing.axes(ax), translations(language).gettext
+    shares = np.linspace(0, 1, _STEPS + 1)
+    ax.plot(shares, np.quantile(distances, shares, method="nearest"), color=BLUE)
+    if (eps := getattr(clusterer, "eps_", None)) is not None:
+        line = ax.axhline(eps, color=ORANGE, linestyle="--", linewidth=1)
+        drawing.legend(ax, [line], [f"eps = {eps:.3g}"], "upper left")
+    ax.set_ylim(bottom=0)
+    drawing.percent_ticks(ax.xaxis)
+    drawing.label_axes(ax, _("Share of the rows"), _("Distance to the k-th neighbour"))
+    return ax
+
+
+def plot_u_matrix(clusterer: Any, *, ax: Axes | None = None, language: Language = "en") -> Axes:
+    """`u_matrix_`: how far each unit of a map lies from its neighbours."""
+    ax, _ = drawing.axes(ax), translations(language).gettext
+    heights = ax.imshow(_fitted(clusterer, "u_matrix_"), cmap="Blues", interpolation="none")
+    ax.figure.colorbar(heights, ax=ax, label=_("Distance"), shrink=0.85)
+    ax.set(xticks=[], yticks=[])
+    ax.spines[:].set_visible(True)
+    return ax
+
+
+def plot_weights(
+    clusterer: Any,
+    *,
+    ax: Axes | None = None,
+    language: Language = "en",
+    columns: Sequence[str] | None = None,
+) -> Axes:
+    """`feature_weights_`, for the heaviest columns. `columns` names them, if it cannot."""
+    names, weights = weight_table(clusterer, columns)
+    ax, _ = drawing.axes(ax, drawing.grid_size(len(names))), translations(language).gettext
+    headings = list(map(str, range(weights.shape[1]))) if weights.shape[1] > 1 else [_("all")]
+    drawing.grid(ax, weights, names, headings, "{:.2f}", float(weights.max()) or 1.0)
+    ax.set_xlabel(_("Cluster"), color=INK)
+    return ax
+
+
+def weight_table(
+    clusterer: Any, columns: Sequence[str] | None = None
+) -> tuple[list[str], FloatArray]:
+    """The heaviest columns, and their weights in each of the first clusters."""
+    weights = np.atleast_2d(_fitted(clusterer, "feature_weights_")).T[:, :_MOST_WEIGHTS]
+    if isinstance(clusterer, BaseClusterer):
+        columns = clusterer.space_.features.titles
+    if columns is None or len(columns) != len(weights):
+        columns = [f"x{position}" for position in range(len(weights))]
+    kept = np.sort(np.argsort(-weights.max(axis=1), kind="stable")[:_MOST_WEIGHTS])
+    return [columns[row] for row in kept], weights[kept]
+
+
+def plot_concept_tree(clusterer: Any, *, ax: Axes | None = None, language: Language = "en") -> Axes:
+    """The top of `concept_tree_`, whose nodes have a `count` of rows and `children`."""
+    root = _fitted(clusterer, "concept_tree_")
+    ax, _ = drawing.axes(ax), translations(language).gettext
+    level, least = [(root, 0.0)], max(_LEAST_SHARE * root.count, 5)
+    for depth in range(_DEPTH):
+        below = []
+        for node, left in level:
+            color = drawing.COLORS[5] if depth else drawing.PALE
+            ax.barh(depth, node.count, 0.92, left, color=color, edgecolor="white")
+            if node.count >= root.count * 0.03 * len(text := figures.count(node.count)):
+                ax.text(left + node.count / 2, depth, text, ha="center", va="center", color=INK)
+            for child in sorted(node.children, key=lambda child: -child.count):
+                if child.count >= least:
+                    below.append((child, left))
+                left += child.count
+        level = below
+    ax.set(xticks=[], xlim=(0, root.count))
+    ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.invert_yaxis()
+    drawing.label_axes(ax, _("Rows in each concept"), _("Depth"))
+    return ax
+
+
+def plot_potentials(clusterer: Any, *, ax: Axes | None = None, language: Language = "en") -> Axes:
+    """`center_potentials_`: each centre's potential when it was taken, as a share of the first."""
+    potentials = np.asarray(_fitted(clusterer, "center_potentials_"))[:_MOST_PEAKS]
+    ax, _ = drawing.axes(ax), translations(language).gettext
+    ax.bar(np.arange(len(potentials)), potentials / (potentials[0] or 1), color=BLUE)
+    limits = {
+        _("Always accepted above"): ("accept_ratio", ORANGE, "--"),
+        _("Rejected below"): ("reject_ratio", GREY, ":"),
+    }
+    lines = {
+        text: ax.axhline(ratio, color=color, linestyle=dash, linewidth=1.3)
+        for text, (name, color, dash) in limits.items()
+        if (ratio := getattr(clusterer, name, None)) is not None
+    }
+    if lines:
+        drawing.legend(ax, list(lines.values()), list(lines), "upper right")
+    ax.set_ylim(0, 1.2)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    drawing.percent_ticks(ax.yaxis)
+    drawing.label_axes(ax, _("Centre, in the order taken"), _("Potential, against the first"))
+    return ax

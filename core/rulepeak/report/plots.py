@@ -1,0 +1,38 @@
+"""Every plot of the reports. Each draws on `ax`, or on a new figure, and returns the axes."""
+
+from rulepeak.report.cluster_plots import plot_index, plot_map, plot_profiles, plot_silhouettes
+from rulepeak.report.method_plots import (
+    plot_concept_tree,
+    plot_dendrogram,
+    plot_k_distances,
+    plot_potentials,
+    plot_reachability,
+    plot_u_matrix,
+    plot_weights,
+)
+from rulepeak.report.rule_plots import (
+    plot_calibration,
+    plot_decision_curve,
+    plot_membership,
+    plot_residuals,
+    plot_roc,
+)
+
+__all__ = [
+    "plot_calibration",
+    "plot_concept_tree",
+    "plot_decision_curve",
+    "plot_dendrogram",
+    "plot_index",
+    "plot_k_distances",
+    "plot_map",
+    "plot_membership",
+    "plot_potentials",
+    "plot_profiles",
+    "plot_reachability",
+    "plot_residuals",
+    "plot_roc",
+    "plot_silhouettes",
+    "plot_u_matrix",
+    "plot_weights",
+]

@@ -1,0 +1,87 @@
+"""Where each cluster lies, as a smoothed density in two dimensions. No row can be read from it."""
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+from scipy import linalg, ndimage
+
+from rulepeak.arrays import FloatArray, IntArray
+from rulepeak.distances.points import Points
+from rulepeak.tables import Column
+from rulepeak.workflows.performance import LEAST_ROWS
+from rulepeak.workflows.preparation import Preparation
+
+_CELLS = 80
+_LANDMARKS, _ROWS_PER_GROUP = 300, 3_000
+
+
+@attrs.frozen(eq=False)
+class ClusterMap:
+    #: The middles of the grid's cells.
+    x: FloatArray
+    y: FloatArray
+    #: By label, two grids of y by x. They exceed 1 where the densest 95%, and the densest half,
+    #: of a group's rows lie; but not on an island of fewer than five rows.
+    regions: dict[str, list[FloatArray]]
+    #: The columns along the axes, where the table has just two.
+    columns: tuple[Column, ...] = ()
+    #: The share of the table's spread that the two axes show.
+    shown: float = 1.0
+
+
+def cluster_map(prepared: Preparation, codes: IntArray, labels: Sequence[str]) -> ClusterMap:
+    """The map of the groups called `labels`; `codes` gives each row's position among them."""
+    random, table = np.random.default_rng(0), prepared.table
+
+    def some(rows: IntArray, size: int) -> IntArray:
+        return random.choice(rows, min(size, len(rows)), replace=False)
+
+    members = [some(np.flatnonzero(codes == code), _ROWS_PER_GROUP) for code in range(len(labels))]
+    columns = table.inputs
+    if len(columns) == 2 and not prepared.has_categories and not prepared.has_gaps:
+        values = [table.values(column) for column in columns]
+        places = [np.column_stack([axis[rows] for axis in values]) for rows in members]
+        shown = 1.0
+    else:
+        points, columns = prepared.points, ()
+        landmarks = points.take(some(np.flatnonzero(codes >= 0), _LANDMARKS))
+        places, shown = _scaled(landmarks, [points.take(rows) for rows in members])
+    low = np.min([np.quantile(part, 0.005, axis=0) for part in places], axis=0)
+    high = np.max([np.quantile(part, 0.995, axis=0) for part in places], axis=0)
+    span = high - low
+    span[span <= 0] = span.max() or 1.0
+    x, y = np.linspace(low - 0.15 * span, high + 0.15 * span, _CELLS + 1).T
+    regions = {label: _regions(part, x, y) for label, part in zip(labels, places, strict=True)}
+    return ClusterMap((x[1:] + x[:-1]) / 2, (y[1:] + y[:-1]) / 2, regions, columns, shown)
+
+
+def _scaled(landmarks: Points, parts: list[Points]) -> tuple[list[FloatArray], float]:
+    """Classical scaling of the landmarks, with the other rows placed by their distances to them.
+
+    Under Euclidean distance these are principal components.
+    """
+    squares = landmarks.matrix() ** 2
+    means = squares.mean(axis=0)
+    values, vectors = linalg.eigh((means + means[:, None] - squares - means.mean()) / 2)
+    top, axes = values[:-3:-1], vectors[:, :-3:-1]
+    real = top > 1e-9 * max(top[0], 0)
+    signs = np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]])
+    axes = axes * signs * real / np.sqrt(np.where(real, top, 1))
+    places = [(means - part.distances(landmarks) ** 2) @ axes / 2 for part in parts]
+    return places, float(top[real].sum() / values[values > 0].sum()) if real.any() else 1.0
+
+
+def _regions(places: FloatArray, x: FloatArray, y: FloatArray) -> list[FloatArray]:
+    counts = np.histogram2d(places[:, 1], places[:, 0], (y, x))[0]
+    spread = places.std(axis=0)[::-1] / (y[1] - y[0], x[1] - x[0])
+    # The fewer the rows, the wider the blur, so that no row stands out.
+    blur = np.clip(2 * spread * len(places) ** -0.4, 1.2, 8)
+    density = ndimage.gaussian_filter(counts, blur, mode="constant")
+    at_rows = np.repeat(density.ravel(), counts.ravel().astype(np.intp))
+    regions = []
+    for level in 0.999 * np.quantile(at_rows, [0.05, 0.5], method="lower"):
+        islands = ndimage.label(density >= level)[0]
+        lonely = np.bincount(islands.ravel(), counts.ravel()) < LEAST_ROWS
+        regions.append(np.where(lonely[islands] & (islands > 0), 0, density / level))
+    return regions

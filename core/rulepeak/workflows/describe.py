@@ -1,0 +1,208 @@
+"""Clusters in words and aggregates: a short rule for each, its profile, a map, silhouettes."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+from rulepeak.arrays import FloatArray, IntArray
+from rulepeak.errors import RulepeakError
+from rulepeak.language import Language
+from rulepeak.progress import track
+from rulepeak.registry import Registry, default_registry
+from rulepeak.rules import RuleBase
+from rulepeak.tables import Cells, Column, Level, Schema, Table
+from rulepeak.tables.encoding import learn_inputs
+from rulepeak.validation import Partition, silhouettes
+from rulepeak.workflows.cluster import ClusterResult
+from rulepeak.workflows.cluster_map import ClusterMap, cluster_map
+from rulepeak.workflows.compare import Comparison
+from rulepeak.workflows.fit import learner_plugin
+from rulepeak.workflows.performance import LEAST_ROWS
+from rulepeak.workflows.profiles import Profile, profile_columns
+
+#: The largest clusters are described, up to this many. The rules call the rest `OTHER`.
+MAX_DESCRIBED = 16
+NOISE, OTHER = "-1", "other"
+
+#: How many rows the rules, each profile and the silhouettes are taken from.
+_RULE_ROWS, _PROFILE_ROWS, _SILHOUETTE_ROWS = 10_000, 50_000, 5_000
+#: Rules are added if one for each cluster reproduces less than this share of the labels.
+_FAITHFUL, _WORTH_MORE_RULES = 0.95, 0.02
+
+
+@attrs.frozen(eq=False)
+class Group:
+    """A cluster, the noise, or the remaining clusters together."""
+
+    #: The cluster's number as text, `NOISE` or `OTHER`.
+    label: str
+    rows: int
+    #: Each column's `shift` is measured from the whole table.
+    profiles: Mapping[str, Profile]
+    #: The positions of the rules that point to this group.
+    rules: tuple[int, ...] = ()
+    #: The share of its rows that the rules give it, and of those they give it that are its own.
+    recall: float = math.nan
+    precision: float = math.nan
+    #: Evenly spaced quantiles of its rows' silhouettes, and their mean.
+    silhouettes: FloatArray | None = None
+    silhouette: float = math.nan
+
+    @property
+    def is_cluster(self) -> bool:
+        return self.label not in (NOISE, OTHER)
+
+
+@attrs.frozen(eq=False)
+class Description:
+    """What a cluster report shows. No group of fewer than five rows is described."""
+
+    result: ClusterResult
+    comparison: Comparison | None
+    groups: tuple[Group, ...]
+    #: Rules that predict a group's label; None without two groups, or columns to tell them by.
+    rule_base: RuleBase | None
+    #: The share of all the rows to which the rules give their own label.
+    fidelity: float
+    map: ClusterMap | None
+    notes: tuple[str, ...]
+
+    @property
+    def rows(self) -> int:
+        return len(self.result.best.labels)
+
+    def to_html(self, language: Language = "en") -> str:
+        """The report, as one page that needs no other file."""
+        from rulepeak.report.cluster_page import cluster_report
+
+        return cluster_report(self, language)
+
+    def __str__(self) -> str:
+        from rulepeak.report.console import description_text
+
+        return description_text(self)
+
+
+def describe(found: ClusterResult | Comparison, *, registry: Registry | None = None) -> Description:
+    """Describe the result of `cluster`, or the best one of `compare`."""
+    comparison, result = (found, found.winner) if isinstance(found, Comparison) else (None, found)
+    prepared = result.prepared
+    names, codes = _grouped(result.best.labels)
+    groups = [Group(name, int((codes == code).sum()), {}) for code, name in enumerate(names)]
+    model, fidelity, notes = None, math.nan, []
+    if prepared.metric == "precomputed":
+        notes.append("A table of distances has no columns to write rules with.")
+    else:
+        inputs = learn_inputs(prepared.table)
+        for code, group in enumerate(groups):
+            own = prepared.table.take(_sample(np.flatnonzero(codes == code), _PROFILE_ROWS))
+            groups[code] = attrs.evolve(group, profiles=profile_columns(inputs, own))
+        if len(groups) < 2:
+            notes.append(f"Rules need two groups of at least {LEAST_ROWS} rows to tell apart.")
+        else:
+            model = _learn(_labelled(result, names, codes), codes, registry or default_registry())
+            predicted = model.score(prepared.table).class_codes
+            fidelity = float((predicted == codes).mean())
+            groups = [_with_rules(g, c, model, codes, predicted) for c, g in enumerate(groups)]
+    groups = _with_silhouettes(groups, result)
+    drawn = cluster_map(prepared, codes, names) if groups else None
+    return Description(result, comparison, tuple(groups), model, fidelity, drawn, tuple(notes))
+
+
+def _grouped(labels: IntArray) -> tuple[list[str], IntArray]:
+    """The groups' labels, and each row's position among them; -1 where too few rows are alike."""
+    values, inverse, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    clusters = np.flatnonzero((values >= 0) & (sizes >= LEAST_ROWS))
+    largest = np.sort(clusters[np.argsort(-sizes[clusters], kind="stable")[:MAX_DESCRIBED]])
+    members: dict[str, Any] = {str(values[place]): [place] for place in largest}
+    members[OTHER] = np.setdiff1d(np.flatnonzero(values >= 0), largest)
+    members[NOISE] = np.flatnonzero(values < 0)
+    names = [name for name, places in members.items() if sizes[places].sum() >= LEAST_ROWS]
+    codes = np.full(len(values), -1)
+    for code, name in enumerate(names):
+        codes[members[name]] = code
+    return names, codes[inverse]
+
+
+def _sample(rows: IntArray, size: int) -> IntArray:
+    if len(rows) <= size:
+        return rows
+    return np.sort(np.random.default_rng(0).choice(rows, size, replace=False))
+
+
+def _labelled(result: ClusterResult, names: list[str], codes: IntArray) -> Table:
+    """The clustered rows as they were given, with their groups as the target."""
+    table, inputs = result.source.table, result.prepared.table.schema
+    table = table if result.source.used.all() else table.take(result.source.used)
+    name = "cluster"
+    while table.schema.get(name):
+        name += "_"
+    columns = [
+        column if column.kind == "id" or inputs.get(column.name) else Column(column.name, "ignore")
+        for column in table.schema.columns
+    ]
+    target = Column(name, "nominal", "cluster", levels=tuple(map(Level, names)))
+    cells = {**table.cells, name: Cells(np.where(codes < 0, np.nan, codes), names)}
+    return attrs.evolve(table, schema=Schema((*columns, target), name), cells=cells)
+
+
+def _learn(table: Table, codes: IntArray, registry: Registry) -> RuleBase:
+    """One rule for each group if that will do, and else the learner's usual number."""
+    plugin, count = learner_plugin(registry, "classification"), int(codes.max()) + 1
+    members = [np.flatnonzero(codes == code) for code in range(count)]
+    quotas = (max(math.ceil(_RULE_ROWS * len(rows) / len(codes)), 50) for rows in members)
+    rows = np.sort(np.concatenate(list(map(_sample, members, quotas))))
+    table, codes = table.take(rows), codes[rows]
+    # Of two classes, rules would speak of a class named 1 as of a risk.
+    assert table.schema.target_column is not None
+    spoken = next(label for label in table.schema.target_column.labels if label != "1")
+    fixed = {"positive": spoken} if count == 2 else {}
+    best, merit = None, -math.inf
+    for size in track([{"max_rules": count}, {}], "Describing the clusters", 2):
+        if best and merit >= _FAITHFUL:
+            continue
+        model: RuleBase = plugin.create(**fixed, **size).fit(table).rule_base_
+        predicted = model.score(table).class_codes
+        # Each group counts alike, so that a small one is not left without a rule.
+        faithful = np.mean([(predicted[codes == code] == code).mean() for code in range(count)])
+        if faithful > merit + _WORTH_MORE_RULES:
+            best, merit = model, float(faithful)
+    assert best is not None
+    return best
+
+
+def _with_rules(
+    group: Group, code: int, model: RuleBase, codes: IntArray, predicted: IntArray
+) -> Group:
+    thens = np.array([[then.constant for then in rule.then] for rule in model.rules])
+    points_to = thens.argmax(axis=1)
+    if model.task == "binary":
+        points_to = np.where(thens[:, 0] >= model.threshold, model.positive, 1 - model.positive)
+    hits, given = int((predicted[codes == code] == code).sum()), int((predicted == code).sum())
+    return attrs.evolve(
+        group,
+        rules=tuple(np.flatnonzero(points_to == code).tolist()),
+        recall=hits / group.rows,
+        precision=hits / given if given else math.nan,
+    )
+
+
+def _with_silhouettes(groups: list[Group], result: ClusterResult) -> list[Group]:
+    labels = result.best.labels
+    try:
+        partition = Partition(labels, points=result.prepared.points).sample(_SILHOUETTE_ROWS)
+        widths = silhouettes(partition)[partition.kept]
+    except RulepeakError:  # as with one cluster
+        return groups
+    numbers = np.unique(labels[labels >= 0])[partition.labels]
+
+    def with_widths(group: Group) -> Group:
+        own = widths[numbers == int(group.label)]
+        steps = min(len(own), 60)
+        quantiles = np.quantile(own, (np.arange(steps) + 0.5) / steps)
+        return attrs.evolve(group, silhouettes=quantiles, silhouette=float(own.mean()))
+
+    return [with_widths(group) if group.is_cluster else group for group in groups]
