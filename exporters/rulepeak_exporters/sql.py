@@ -40,6 +40,9 @@ class SQL(TemplateExporter):
         keep = prepared.model.identifiers if self.keep is None else self.keep
         if isinstance(keep, str):
             keep = [name.strip() for name in keep.split(",") if name.strip()]
+        if self.dialect == "postgres":
+            _refuse_alike([*keep, *(variable.name for variable in prepared.inputs)])
+            _refuse_alike(f"p_{label}" for label in prepared.model.classes)
         return {
             "dialect": self.dialect,
             "table": ".".join(map(_quoted, self.table.split("."))),
@@ -101,6 +104,17 @@ class SQL(TemplateExporter):
 def _quoted(name: str) -> str:
     _refuse_nul(name)
     return '"' + name.replace('"', '""') + '"'
+
+
+def _refuse_alike(names: Iterable[str]) -> None:
+    """PostgreSQL cuts a name at 63 bytes, and would read one column for two such names."""
+    first: dict[str, str] = {}
+    for name in names:
+        if (other := first.setdefault(name.encode()[:63].decode(errors="ignore"), name)) != name:
+            raise ExportError(
+                f"PostgreSQL reads 63 bytes of a name, so it cannot tell {other!r} from {name!r}. "
+                "Use the format python."
+            )
 
 
 def _refuse_nul(text: str) -> None:

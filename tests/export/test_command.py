@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import attrs
+import numpy as np
 import pytest
 
 import rulepeak as rp
@@ -186,7 +187,10 @@ def test_an_engines_test_rows_are_all_in_its_domain(cli, model):
     assert 24 < len(lines) < len(example_rows(kept))
 
 
-def test_no_test_row_is_a_training_row(heart, heart_rows):
-    numeric = [j for j, input_ in enumerate(heart.inputs) if input_.column.is_numeric]
-    real = {tuple(row[heart.inputs[j].name] for j in numeric) for row in heart_rows}
-    assert not real & {tuple(cells[j] for j in numeric) for _, cells in example_rows(heart)}
+def test_no_test_row_is_a_textbook_rules_centre():
+    table = rp.read_table(HEART / "heart.csv", schema=HEART / "schema.toml")
+    model = rp.TSKClassifier(tuning="none", max_conditions=None, radius=2).fit(table).rule_base_
+    assert model.provenance.centers_are_rows
+    made_up = np.array([cells for _, cells in example_rows(model)], dtype=object)
+    real, rows = (set(map(tuple, model.score(data).encoded.values)) for data in (table, made_up))
+    assert not real & rows

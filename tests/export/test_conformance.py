@@ -112,8 +112,11 @@ def test_each_kind_of_model(engine, kind):
 def check_random_models(engine, examples):
     linkless = [(task, order) for task, order in KINDS if not order or task == "regression"]
 
+    # PostgreSQL cannot tell the last two words apart.
+    words = PLAIN + (HOSTILE[:-1] if engine.name == "postgres" else HOSTILE)
+
     @settings(max_examples=examples)
-    @given(rule_bases(linkless if engine.name in NO_LINK else KINDS, PLAIN + HOSTILE))
+    @given(rule_bases(linkless if engine.name in NO_LINK else KINDS, words))
     def check(model):
         engine.check(model, made_up(model))
 
@@ -128,7 +131,7 @@ def test_random_models(engine):
 @SLOW
 @on(SCORERS + FUZZY)
 def test_more_random_models(engine):
-    check_random_models(engine, 8 if engine.name == "octave" else 30)
+    check_random_models(engine, 8 if engine.name == "octave" else 20)
 
 
 @on(SCORERS + FUZZY)

@@ -98,6 +98,14 @@ def test_a_format_that_cannot_express_a_model_names_one_that_can():
         assert rp.export(model, re.search(r"Use the format (\w+)\.", str(refusal.value))[1])
 
 
+def test_names_that_postgresql_would_confuse_are_refused():
+    inputs = tuple(Input(Column("đ" * 32 + end, "interval"), 0, 0, 1) for end in "12")
+    model = rp.RuleBase(inputs, Column("y", "interval"), (Rule((), (Consequent(1),)),))
+    assert rp.export(model, "sql")
+    with pytest.raises(ExportError, match="63 bytes"):
+        rp.export(model, "sql", dialect="postgres")
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("dialect", ["sqlite", "duckdb", "postgres"])
 def test_the_largest_query_runs(dialect, tmp_path, request):
