@@ -1,1 +1,26 @@
 """Clusterers that merge or split groups of rows step by step."""
+
+from rulepeak.hooks import hookimpl
+from rulepeak.specs import ClustererSpec
+
+
+@hookimpl
+def rulepeak_clusterers() -> list[ClustererSpec]:
+    return [
+        ClustererSpec(
+            "rock",
+            "Merges clusters whose rows share many neighbours; made for categories with gaps.",
+            f"{__name__}.rock:ROCK",
+            paper="Guha, Rastogi and Shim (2000), ROCK: a robust clustering algorithm for "
+            "categorical attributes",
+            abilities=("predict", "noise", "gaps", "categories"),
+        ),
+        ClustererSpec(
+            "chameleon",
+            "Cuts a graph of near neighbours into parts and merges those alike; finds any shape.",
+            f"{__name__}.chameleon:Chameleon",
+            paper="Karypis, Han and Kumar (1999), Chameleon: hierarchical clustering using "
+            "dynamic modeling",
+            abilities=("predict", "noise"),
+        ),
+    ]

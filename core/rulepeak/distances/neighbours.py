@@ -1,0 +1,218 @@
+"""The neighbour search, for every metric."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from rulepeak.arrays import BoolArray, FloatArray, IntArray
+from rulepeak.distances.metrics import COSINE, EUCLIDEAN, GOWER, PRECOMPUTED
+from rulepeak.distances.neighbours_components import connect, number_components
+from rulepeak.distances.neighbours_lanes import LANES
+from rulepeak.distances.neighbours_queries import (
+    count_within,
+    find_homes,
+    find_k_nearest,
+    find_nearest,
+)
+from rulepeak.distances.neighbours_tree import Other, arrange, bound, gather, pack
+from rulepeak.distances.points import SCALABLE, Points
+from rulepeak.distances.threads import map_blocks
+from rulepeak.limits import require_memory
+
+
+class Packets(NamedTuple):
+    """Queries as tiles, sorted so that each tile's rows lie near each other."""
+
+    other: Other | None
+    tiles: FloatArray
+    #: The row of the query at each position.
+    order: IntArray
+    #: The leaf into which each falls.
+    homes: IntArray
+
+
+class Neighbours:
+    """An exact search among some points, in memory that is linear in their number.
+
+    It is a k-d tree. Gower's and precomputed distances have no boxes to bound them, so there every
+    leaf is visited, which is brute force in blocks; with many columns it comes to the same.
+
+    Examples
+    --------
+    >>> search = Neighbours(Points([[0], [1], [5]]))
+    >>> search.k_distances(2).tolist()
+    [1.0, 1.0, 4.0]
+    >>> search.nearest(Points([[4], [9]]), reach=2)[0].tolist()
+    [2, -1]
+    """
+
+    def __init__(self, points: Points) -> None:
+        self.points, code, n = points, points.metric.code, len(points)
+        height = ((n - 1) // LANES).bit_length()
+        self._bounded = code not in (GOWER, PRECOMPUTED)
+        self._squared = code in (EUCLIDEAN, COSINE)
+        rows = points.rows
+        if self._bounded:
+            #: The row at each position.
+            self.order, self._splits = arrange(rows, height)
+        else:
+            self.order = np.arange(n)
+        if code == PRECOMPUTED:
+            columns = self.order if points.columns is None else points.columns
+            rows = columns[:, None].astype(np.float64)
+        self.tiles = gather(rows, self.order)
+        self.boxes = np.empty((2 << height, 2, rows.shape[1] * self._bounded))
+        bound(self.tiles, self.boxes)
+        self.other = None if self._squared else Other(points.metric, points.rows, self.order)
+        self.members = self.mask(np.ones(n, np.bool_))
+        #: How many packets make a task that is worth a thread.
+        self.task = max(2, 512 // (rows.shape[1] + 1)) if self._bounded else 4
+
+    def mask(self, chosen: BoolArray) -> IntArray:
+        """A choice of rows in the form that kernels take: a mask for each node."""
+        members = np.zeros(len(self.boxes), np.int64)
+        pack(chosen, self.order, members)
+        return members
+
+    def key(self, distance: float) -> float:
+        """The largest key whose distance is at most `distance`."""
+        distance = float(distance)
+        if self.points.metric.code != EUCLIDEAN:
+            return 2 * distance if self._squared else distance
+        key = distance * distance
+        while key < math.inf and math.sqrt(above := math.nextafter(key, math.inf)) <= distance:
+            key = above
+        return key
+
+    def distances(self, keys: FloatArray) -> FloatArray:
+        """The distances that `keys` stand for."""
+        if self.points.metric.code == EUCLIDEAN:
+            return np.sqrt(keys)
+        return keys / 2 if self._squared else keys
+
+    def packets(self, queries: Points, rows: IntArray | None = None) -> Packets:
+        """The queries, or only some `rows` of them, ready for a kernel."""
+        order = np.arange(len(queries)) if rows is None else rows
+        homes = np.zeros(len(order), np.intp)
+        if self._bounded:
+            map_blocks(
+                lambda a, b: find_homes(
+                    queries.rows, order[a:b], self.boxes, self._splits, homes[a:b]
+                ),
+                len(order),
+                2**14,
+            )
+            by_home = homes.argsort()
+            order, homes = order[by_home], homes[by_home]
+        other = None if self._squared else Other(queries.metric, queries.rows, order)
+        tiles = gather(queries.rows, order) if self._bounded else self.tiles[:0]
+        return Packets(other, tiles, order, homes)
+
+    def nearest(
+        self,
+        queries: Points,
+        reach: float = math.inf,
+        rows: IntArray | None = None,
+        members: IntArray | None = None,
+    ) -> tuple[IntArray, FloatArray]:
+        """Each query's nearest point and its distance, or -1 and infinity past `reach`.
+
+        Only the queries in `rows` are answered, and only the points of the mask `members` count.
+        Of equally near points, the one whose values sort first wins, whatever the order of rows.
+        """
+        other, packets, order, homes = self.packets(queries, rows)
+        among = self.members if members is None else members
+        found, keys = np.full(len(order), -1), np.full(len(order), self.key(reach))
+        map_blocks(
+            lambda first, stop: find_nearest(
+                other, packets, homes, first, stop, self.tiles, self.boxes, among, found, keys
+            ),
+            -(-len(order) // LANES),
+            self.task,
+        )
+        nearest, distances = np.full(len(queries), -1), np.full(len(queries), np.inf)
+        hit = found >= 0
+        answered = order[hit]
+        nearest[answered], distances[answered] = self.order[found[hit]], self.distances(keys[hit])
+        return nearest, distances
+
+    def without_repeats(self) -> IntArray:
+        """A mask without the leaves that only repeat a row, which would slow `nearest`."""
+        same = (self.tiles == self.tiles[:, :, :1]).all(axis=(1, 2))
+        same[1:] &= (self.tiles[1:, :, 0] == self.tiles[:-1, :, 0]).all(axis=1)
+        same[0] = False
+        chosen = np.empty(len(self.order), np.bool_)
+        chosen[self.order] = ~same.repeat(LANES)[: len(chosen)]
+        return self.mask(chosen)
+
+    def k_nearest(self, k: int, way_out: str = SCALABLE) -> tuple[IntArray, FloatArray]:
+        """Each point's `k` nearest, itself included, and their distances: the farthest first."""
+        n = len(self.order)
+        require_memory(24 * n * k, f"A list of {k:,} neighbours for {n:,} rows", way_out)
+        nearest, distances = np.empty((n, k), np.intp), np.empty((n, k))
+
+        def search(first: int, stop: int) -> None:
+            rows = self.order[first * LANES : stop * LANES]
+            found, keys = self._k_nearest(k, self.members, first, stop, len(rows))
+            nearest[rows], distances[rows] = self.order[found], self.distances(keys)
+
+        map_blocks(search, len(self.tiles), self.task)
+        return nearest, distances
+
+    def k_keys(self, k: int, stride: int = 1) -> FloatArray:
+        """The key of the k-th nearest point, itself included, at every `stride`-th position."""
+        n, asked = len(self.order), self.members
+        if k > n:
+            return np.full(-(-n // stride), np.inf)
+        if stride > 1:
+            chosen = np.zeros(n, np.bool_)
+            chosen[self.order[::stride]] = True
+            asked = self.mask(chosen)
+
+        def search(first: int, stop: int) -> FloatArray:
+            count = -(-min(n, stop * LANES) // stride) + -(first * LANES) // stride
+            return self._k_nearest(k, asked, first, stop, count)[1][:, 0].copy()
+
+        task = max(1, self.task * min(stride, 16) // (1 + k // 64))
+        return np.concatenate(map_blocks(search, len(self.tiles), task))
+
+    def k_distances(self, k: int, at_most: int | None = None) -> FloatArray:
+        """The sorted distances to the k-th nearest: of all points, or `at_most` so many."""
+        stride = 1 if at_most is None else -(-len(self.order) // at_most)
+        return self.distances(np.sort(self.k_keys(k, stride)))
+
+    def counts(self, radius: float, enough: int) -> IntArray:
+        """How many points are within `radius` of each, itself included; exact below `enough`."""
+        counts, limit = np.empty(len(self.order), np.intp), self.key(radius)
+        tree = self.tiles, self.boxes, self.members, self.order
+        enough = min(int(enough), len(counts))
+        map_blocks(
+            lambda first, stop: count_within(self.other, first, stop, *tree, limit, enough, counts),
+            len(self.tiles),
+            self.task,
+        )
+        return counts
+
+    def components(self, radius: float, members: IntArray | None = None) -> IntArray:
+        """Number the groups that steps of at most `radius` connect. Non-members get -1."""
+        among, limit = self.members if members is None else members, self.key(radius)
+        parents, wholes = np.arange(len(self.order), dtype=np.int64), np.full(len(among), -1)
+        map_blocks(
+            lambda first, stop: connect(
+                self.other, first, stop, self.tiles, self.boxes, among, limit, parents, wholes
+            ),
+            len(self.tiles),
+            self.task,
+        )
+        labels = np.full(len(parents), -1)
+        number_components(parents, among, self.order, labels)
+        return labels
+
+    def _k_nearest(
+        self, k: int, asked: IntArray, first: int, stop: int, count: int
+    ) -> tuple[IntArray, FloatArray]:
+        found, keys = np.zeros((count, k), np.intp), np.full((count, k), np.inf)
+        tree = self.tiles, self.boxes, self.members
+        find_k_nearest(self.other, asked, first, stop, *tree, found, keys)
+        return found, keys

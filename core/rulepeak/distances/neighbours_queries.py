@@ -1,0 +1,176 @@
+"""Kernels that search the tree: the nearest row, the k nearest, and enough rows within a radius."""
+
+import numpy as np
+
+from rulepeak.arrays import FloatArray, IntArray
+from rulepeak.distances.neighbours_lanes import (
+    LANES,
+    at_most,
+    below,
+    bit_count,
+    first_bit,
+    integer,
+    lane_buffer,
+    least,
+    load,
+    select,
+    store,
+)
+from rulepeak.distances.neighbours_tree import (
+    Other,
+    leaf_keys,
+    next_leaf,
+    search_kernel,
+    search_step,
+)
+
+
+@search_kernel
+def find_homes(
+    rows: FloatArray, queries: IntArray, boxes: FloatArray, splits: IntArray, homes: IntArray
+) -> None:
+    """The leaf into which each query falls."""
+    size = len(splits)
+    for i in range(len(queries)):
+        node = 1
+        while node < size:
+            j = splits[node]
+            node = 2 * node + (rows[queries[i], j] >= boxes[2 * node + 1, 0, j])
+        homes[i] = node - size
+
+
+@search_kernel
+def find_nearest(
+    other: Other | None,
+    packets: FloatArray,
+    homes: IntArray,
+    first: int,
+    stop: int,
+    tiles: FloatArray,
+    boxes: FloatArray,
+    members: IntArray,
+    found: IntArray,
+    best: FloatArray,
+) -> None:
+    """The position and key of each query's nearest member. `best` comes as the limit."""
+    size, limits = len(members) // 2, lane_buffer()
+    for packet in range(first, stop):
+        store(limits, 0, -1.0)
+        base = packet * LANES
+        # A packet's queries may lie far apart, so each takes a first limit from its own leaf.
+        for query in range(base, base + LANES if base + LANES < len(homes) else len(homes)):
+            keys = leaf_keys(other, packets, query, tiles, homes[query], best[query])
+            key = least(select(members[size + homes[query]], keys, np.inf))
+            limits[query - base] = key if key < best[query] else best[query]
+        home, step = homes[base], integer(0)
+        while True:
+            step, mask = next_leaf(
+                other, packets, packet, boxes, members, home, step, load(limits, 0)
+            )
+            if not mask:
+                break
+            leaf, step = home ^ step, step + 1
+            while mask:
+                lane, mask = first_bit(mask), mask & mask - 1
+                query = base + lane
+                keys = leaf_keys(other, packets, query, tiles, leaf, limits[lane])
+                if not at_most(keys, limits[lane]) & members[size + leaf]:
+                    continue
+                key = least(select(members[size + leaf], keys, np.inf))
+                hits = at_most(keys, key) & members[size + leaf]
+                while hits:
+                    position, hits = leaf * LANES + first_bit(hits), hits & hits - 1
+                    old = found[query]
+                    if old < 0 or key < best[query] or _sorts_before(tiles, position, old):
+                        found[query], best[query], limits[lane] = position, key, key
+
+
+@search_step
+def _sorts_before(tiles: FloatArray, p: int, q: int) -> bool:
+    for j in range(tiles.shape[1]):
+        a, b = tiles[p // LANES, j, p % LANES], tiles[q // LANES, j, q % LANES]
+        if a != b and (a == a or b == b):
+            return bool(a < b or b != b)  # a gap sorts last
+    return False
+
+
+@search_kernel
+def find_k_nearest(
+    other: Other | None,
+    queries: IntArray,
+    first: int,
+    stop: int,
+    tiles: FloatArray,
+    boxes: FloatArray,
+    members: IntArray,
+    found: IntArray,
+    best: FloatArray,
+) -> None:
+    """Fill one row of `found` and `best` for each of the tree's rows that `queries` marks.
+
+    Each is a heap of positions and of keys, the largest first. `best` comes as infinity.
+    """
+    size, k, done = len(members) // 2, best.shape[1], 0
+    limits, values = lane_buffer(), lane_buffer()
+    for home in range(first, stop):
+        asked, step = queries[size + home], integer(0)
+        store(limits, 0, select(asked, np.inf, -1.0))
+        while asked:
+            step, mask = next_leaf(other, tiles, home, boxes, members, home, step, load(limits, 0))
+            if not mask:
+                break
+            leaf, step = home ^ step, step + 1
+            while mask:
+                lane, mask = first_bit(mask), mask & mask - 1
+                row = np.uint64(done + bit_count(asked & (1 << lane) - 1))
+                keys = leaf_keys(other, tiles, home * LANES + lane, tiles, leaf, limits[lane])
+                hits = below(keys, limits[lane]) & members[size + leaf]
+                store(values, 0, keys)
+                while hits:
+                    hit = first_bit(hits)
+                    at, child = np.uint64(0), np.uint64(1)
+                    while child < k:
+                        second = child + np.uint64(child + np.uint64(1) < k)
+                        child += np.uint64(best[row, second] > best[row, child])
+                        if best[row, child] <= values[hit]:
+                            break
+                        best[row, at], found[row, at] = best[row, child], found[row, child]
+                        at, child = child, child + child + np.uint64(1)
+                    best[row, at], found[row, at] = values[hit], leaf * LANES + hit
+                    hits &= (hits - 1) & below(keys, best[row, 0])
+                    # Nothing beats 0, so a mass of duplicates ends the walk.
+                    limits[lane] = best[row, 0] if best[row, 0] > 0 else -1.0
+        done += bit_count(asked)
+
+
+@search_kernel
+def count_within(
+    other: Other | None,
+    first: int,
+    stop: int,
+    tiles: FloatArray,
+    boxes: FloatArray,
+    members: IntArray,
+    order: IntArray,
+    limit: float,
+    enough: int,
+    counts: IntArray,
+) -> None:
+    """Add up each row's neighbours, until there are `enough`."""
+    size, totals = len(members) // 2, lane_buffer()
+    for home in range(first, stop):
+        active, step = members[size + home], integer(0)
+        store(totals, 0, 0.0)
+        while active:
+            limits = select(active, limit, -1.0)
+            step, mask = next_leaf(other, tiles, home, boxes, members, home, step, limits)
+            if not mask:
+                break
+            leaf, step = home ^ step, step + 1
+            while mask:
+                lane, mask = first_bit(mask), mask & mask - 1
+                keys = leaf_keys(other, tiles, home * LANES + lane, tiles, leaf, limit)
+                totals[lane] += bit_count(at_most(keys, limit) & members[size + leaf])
+            active &= below(load(totals, 0), float(enough))
+        for lane in range(bit_count(members[size + home])):
+            counts[order[home * LANES + lane]] = totals[lane]

@@ -1,0 +1,261 @@
+"""A k-d tree whose leaves are tiles, and the steps from which searches are made.
+
+Leaf t holds the rows at positions `t * LANES` onwards, column-major. Nodes are numbered as in a
+heap: the root is 1, the children of v are 2v and 2v + 1, and leaf t is node `len(boxes) // 2 + t`.
+Queries travel in packets of `LANES` rows, also tiles, so that one test of a box serves them all.
+
+Searches compare keys: squared distances where `other` is None, and otherwise the distances. Sums
+run in column order with no fused operations, so a box's bound never rounds above a row's key, and
+Euclidean distances are the same on every processor.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rulepeak.arrays import BoolArray, FloatArray, IntArray
+from rulepeak.distances.jit import kernel
+from rulepeak.distances.metrics import MANHATTAN, Metric
+from rulepeak.distances.neighbours_lanes import (
+    LANES,
+    Lanes,
+    add,
+    at_most,
+    first_bit,
+    greatest,
+    integer,
+    least,
+    load,
+    maximum,
+    minimum,
+    multiply,
+    spread,
+    subtract,
+)
+from rulepeak.distances.threads import map_blocks, parallel_map
+from rulepeak.distances.tiles import tile_buffer, tile_distances
+
+#: For kernels that allocate nothing: threads would otherwise contend for reference counts.
+search_kernel = kernel(_nrt=False)
+#: For the small parts of those.
+search_step = kernel(_nrt=False, forceinline=True, no_cpython_wrapper=True)
+
+#: A subtree of this height is one thread's task.
+_TASK_HEIGHT = 8
+
+
+class Other(NamedTuple):
+    """What a metric without squared keys needs: query p is `rows[order[p]]`."""
+
+    metric: Metric
+    rows: FloatArray
+    order: IntArray
+
+
+def arrange(rows: FloatArray, height: int) -> tuple[IntArray, IntArray]:
+    """The row at each position, and the column on which each inner node splits."""
+    order, values = np.arange(len(rows)), np.empty(len(rows))
+    columns = np.zeros(1 << height, np.intp)
+
+    def split(level: int, lowest: int) -> None:
+        parallel_map(
+            lambda node: _split(rows, order, values, columns, node, level, lowest),
+            range(1 << height - level, 2 << height - level),
+        )
+
+    for level in range(height, _TASK_HEIGHT, -1):
+        split(level, level)
+    split(min(height, _TASK_HEIGHT), 1)
+    return order, columns
+
+
+def gather(rows: FloatArray, order: IntArray) -> FloatArray:
+    """These rows as tiles that start on a cache line. The last row fills the spare lanes."""
+    count, columns = -(-len(order) // LANES), rows.shape[1]
+    memory = np.empty(count * columns * LANES + 8)
+    start = -memory.__array_interface__["data"][0] % 64 // 8
+    tiles = memory[start : start - 8].reshape(count, columns, LANES)
+    map_blocks(lambda first, stop: _gather(rows, order, first, stop, tiles), count, 1024)
+    return tiles
+
+
+@search_kernel
+def _gather(rows: FloatArray, order: IntArray, first: int, stop: int, tiles: FloatArray) -> None:
+    for position in range(first * LANES, stop * LANES):
+        row = order[position if position < len(order) else len(order) - 1]
+        for j in range(rows.shape[1]):
+            tiles[position // LANES, j, position % LANES] = rows[row, j]
+
+
+@search_kernel
+def _split(
+    rows: FloatArray,
+    order: IntArray,
+    values: FloatArray,
+    columns: IntArray,
+    top: int,
+    height: int,
+    lowest: int,
+) -> None:
+    """Split node `top` and its descendants, down to those of height `lowest`."""
+    for level in range(height, lowest - 1, -1):
+        for node in range(top << height - level, top + 1 << height - level):
+            start = ((node << level) - len(columns)) * LANES
+            middle, stop = start + (LANES << level - 1), start + (LANES << level)
+            stop = stop if stop < len(order) else len(order)
+            if middle >= stop:
+                continue
+            # The column that varies most, in a sample of the node's rows.
+            widest, stride = -1.0, (stop - start) // (8 + 4 * level)
+            for j in range(rows.shape[1]):
+                total = squares = count = 0.0
+                for i in range(start, stop, stride):
+                    offset = rows[order[i], j] - rows[order[start], j]
+                    total, squares, count = total + offset, squares + offset * offset, count + 1
+                if squares - total * total / count > widest:
+                    widest, columns[node] = squares - total * total / count, j
+            column = columns[node]
+            for i in range(start, stop):
+                values[np.uint64(i)] = rows[np.uint64(order[np.uint64(i)]), np.uint64(column)]
+            _select(values, order, start, middle, stop)
+
+
+@search_step
+def _select(values: FloatArray, order: IntArray, start: int, middle: int, stop: int) -> None:
+    """Move the smallest values before `middle`: quickselect, with no branch to mispredict."""
+    seed, ties = start, False
+    pivot = 0.0
+    while start < middle < stop:
+        if not ties:
+            seed = (seed * 1103515245 + 12345) & 0x7FFFFFFF
+            third = (stop - start + 2) // 3
+            at = start + seed % third
+            a, b, c = values[at], values[at + third - 1], values[stop - 1 - (at - start)]
+            a, b = (a, b) if a < b else (b, a)
+            pivot = a if c < a else (b if c > b else c)
+        edge = np.uint64(start)
+        for i in range(np.uint64(start), np.uint64(stop)):
+            value, row = values[i], order[i]
+            values[i], order[i] = values[edge], order[edge]
+            values[edge], order[edge] = value, row
+            edge += np.uint64((value < pivot) | (ties & (value == pivot)))
+        cut = int(np.int64(edge))
+        if ties and cut >= middle:
+            return
+        # With nothing below the pivot, the next pass takes the values that equal it.
+        ties = cut == start
+        start, stop = (cut, stop) if cut <= middle else (start, cut)
+
+
+@search_kernel
+def bound(tiles: FloatArray, boxes: FloatArray) -> None:
+    """Set each node's least values, `boxes[node, 0]`, and its greatest, `boxes[node, 1]`."""
+    size = len(boxes) // 2
+    for node in range(2 * size - 1, 0, -1):
+        for j in range(boxes.shape[2]):
+            low, high = np.inf, -np.inf
+            if node < size:
+                for child in range(2 * node, 2 * node + 2):
+                    low = boxes[child, 0, j] if boxes[child, 0, j] < low else low
+                    high = boxes[child, 1, j] if boxes[child, 1, j] > high else high
+            elif node - size < len(tiles):
+                values = load(tiles, ((node - size) * tiles.shape[1] + j) * LANES)
+                low, high = least(values), greatest(values)
+            boxes[node, 0, j], boxes[node, 1, j] = low, high
+
+
+@search_kernel
+def pack(chosen: BoolArray, order: IntArray, members: IntArray) -> None:
+    """Set each leaf's mask of chosen rows. An inner node's is 0 if it has none."""
+    size = len(members) // 2
+    for position in range(len(order)):
+        members[size + position // LANES] |= np.int64(chosen[order[position]]) << position % LANES
+    for node in range(size - 1, 0, -1):
+        members[node] = members[2 * node] | members[2 * node + 1]
+
+
+@search_step
+def leaf_keys(
+    other: Other | None, packets: FloatArray, query: int, tiles: FloatArray, leaf: int, limit: float
+) -> Lanes:
+    """The keys from one query to a leaf's rows. If all are above `limit`, they may be too low."""
+    if other is None:
+        keys, columns = spread(0.0), tiles.shape[1]
+        packet, lane = np.uint64(query) // np.uint64(LANES), np.uint64(query) % np.uint64(LANES)
+        for j in range(columns):
+            own = packets[packet, np.uint64(j), lane]
+            difference = subtract(load(tiles, (leaf * columns + j) * LANES), own)
+            keys = add(keys, multiply(difference, difference))
+            if j & 15 == 15 and not at_most(keys, limit):
+                break
+        return keys
+    return _leaf_distances(other.metric, other.rows[other.order[query]], tiles[leaf])
+
+
+# Callees inherit `_nrt`, and the tile kernels need it.
+@kernel(_nrt=True, no_cpython_wrapper=True)
+def _leaf_distances(metric: Metric, row: FloatArray, tile: FloatArray) -> Lanes:
+    out = tile_buffer()
+    tile_distances(metric, row, tile, integer(LANES), out)
+    return load(out, 0)
+
+
+@search_step
+def widen(other: Other | None, bounds: Lanes, value: Lanes, low: Lanes, high: Lanes) -> Lanes:
+    """Lower bounds of keys, after one more column in which `value` faces `low` to `high`."""
+    gap = subtract(value, minimum(maximum(value, low), high))
+    if other is None:
+        return add(bounds, multiply(gap, gap))
+    gap = maximum(gap, subtract(0.0, gap))
+    return add(bounds, gap) if other.metric.code == MANHATTAN else maximum(bounds, gap)
+
+
+@search_step
+def reaching(
+    other: Other | None,
+    packets: FloatArray,
+    packet: int,
+    boxes: FloatArray,
+    node: int,
+    limits: Lanes,
+) -> int:
+    """The mask of a packet's queries that come within their limits of a node's box."""
+    bounds, columns = spread(0.0), boxes.shape[2]
+    for j in range(columns):
+        values = load(packets, (packet * columns + j) * LANES)
+        at, column = np.uint64(node), np.uint64(j)
+        bounds = widen(
+            other, bounds, values, spread(boxes[at, 0, column]), spread(boxes[at, 1, column])
+        )
+    mask: int = at_most(bounds, limits)
+    return mask
+
+
+@search_step
+def next_leaf(
+    other: Other | None,
+    packets: FloatArray,
+    packet: int,
+    boxes: FloatArray,
+    members: IntArray,
+    home: int,
+    step: int,
+    limits: Lanes,
+) -> tuple[int, int]:
+    """The first step, from `step` on, whose leaf some queries reach; and their mask, or 0.
+
+    Step s visits leaf `home ^ s`, so a walk starts at home and works outwards, with no stack.
+    """
+    size = len(members) // 2
+    level = first_bit(step) if step else 0
+    while step < size:
+        node = (size + (home ^ step)) >> level
+        mask = reaching(other, packets, packet, boxes, node, limits) if members[node] else 0
+        if not mask:
+            step += 1 << level
+            level = first_bit(step)
+        elif level:
+            level -= 1
+        else:
+            return step, mask
+    return step, 0

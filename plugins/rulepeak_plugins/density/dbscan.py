@@ -1,0 +1,62 @@
+"""DBSCAN."""
+
+import numpy as np
+
+from rulepeak.clustering import Clustering, MetricClusterer
+from rulepeak.clustering.nearest_row import NearestRowClusterer
+from rulepeak.distances.neighbours import Neighbours
+from rulepeak.distances.points import Points
+from rulepeak.parameters import parametrized
+from rulepeak_plugins.density import radius
+
+#: With eps given, the k-distance curve is only for a picture, which this many rows can draw.
+_CURVE_ROWS = 500
+
+
+@parametrized
+class DBSCAN(NearestRowClusterer, MetricClusterer):
+    """Clusters as connected regions of dense rows; the rest is noise.
+
+    A core point has `min_samples` rows within `eps`. Core points within `eps` of each other share
+    a cluster. Any other row, fitted or new, joins its nearest core point within `eps`, or is
+    noise. No neighbours are listed, so memory is linear at any `eps`.
+
+    Attributes
+    ----------
+    core_sample_indices_ : the rows that are core points.
+    eps_ : `eps`, as given or chosen.
+    k_distances_ : the sorted distances to the `min_samples`-th nearest row, counting the row
+        itself. If `eps` was given, they are those of at most 500 evenly spread rows.
+
+    References
+    ----------
+    Ester, Kriegel, Sander and Xu (1996), A density-based algorithm for discovering clusters in
+    large spatial databases with noise.
+
+    Examples
+    --------
+    >>> model = DBSCAN(eps=1.5, min_samples=2).fit([[0], [1], [10], [11], [50]])
+    >>> model.labels_.tolist(), model.predict([[12], [30]]).tolist()
+    ([0, 0, 1, 1, -1], [1, -1])
+    """
+
+    eps: radius.Length = radius.eps()
+    min_samples: int = radius.min_samples()
+
+    def cluster(self, points: Points) -> Clustering:
+        search, k = Neighbours(points), int(self.min_samples)
+        if self.eps is None or self.eps == "auto":
+            distances = np.empty(len(points))
+            distances[search.order] = search.distances(search.k_keys(k))
+            self.k_distances_ = np.sort(distances)
+            self.eps_ = radius.choose_eps(self.k_distances_, self.notes_)
+            core = distances <= self.eps_
+            candidates = ~core
+        else:
+            self.k_distances_, self.eps_ = search.k_distances(k, _CURVE_ROWS), float(self.eps)
+            counts = search.counts(self.eps_, k)
+            core = counts >= k
+            candidates = ~core & (counts > 1)
+        self.core_sample_indices_ = np.flatnonzero(core)
+        labels = search.components(self.eps_, search.mask(core))
+        return radius.with_borders(search, labels, core, candidates, self.eps_)

@@ -1,0 +1,130 @@
+"""DENCLUE 2.0."""
+
+import math
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from rulepeak.arrays import BoolArray, IntArray
+from rulepeak.clustering import Clustering, shared
+from rulepeak.clustering.nearest_row import NearestRowClusterer
+from rulepeak.distances.neighbours import Neighbours
+from rulepeak.distances.points import Points
+from rulepeak.errors import ParameterError
+from rulepeak.parameters import parameter, parametrized
+from rulepeak_plugins.density.climbing import Density, pool
+from rulepeak_plugins.density.radius import Length
+
+#: Up to this many rows, only rows that all but coincide are pooled.
+_EXACT_ROWS = 2000
+#: In bandwidths: end points this near are one peak, and a new row this far from all is noise.
+_SAME_PEAK, _REACH = 0.25, 3.0
+#: Dense paths are sought along the lines to this many nearest rows.
+_PATH_NEIGHBOURS = 10
+
+
+@parametrized
+class DENCLUE(NearestRowClusterer):
+    """Clusters as the hills of a Gaussian kernel density.
+
+    Each row climbs, by moving to the kernel-weighted mean of all rows, until the density stops
+    rising. The rows of a peak below the threshold are noise, and peaks that a path above it joins
+    are one cluster. A new row takes the label of the nearest fitted row, and is noise if that is
+    more than three bandwidths away.
+
+    Attributes
+    ----------
+    cluster_centers_ : each cluster's highest peak.
+    bandwidth_, density_threshold_ : as given or chosen.
+    densities_ : the density at each row, as a sum of kernels of height 1.
+    n_iter_ : the steps of the longest climb.
+
+    References
+    ----------
+    Hinneburg and Gabriel (2007), DENCLUE 2.0: fast clustering based on kernel density estimation.
+
+    Examples
+    --------
+    >>> model = DENCLUE(bandwidth=1, density_threshold=1.5).fit([[0], [1], [10], [11], [50]])
+    >>> model.labels_.tolist(), model.cluster_centers_.round(1).tolist()
+    ([0, 0, 1, 1, -1], [[0.5], [10.5]])
+    """
+
+    bandwidth: Length = parameter(
+        "auto", "The kernel's standard deviation.", above=0, below=math.inf
+    )
+    density_threshold: Length = parameter(
+        "auto", "The least density of a peak or a path; one row alone has density 1.", at_least=0
+    )
+    density_quantile: float | None = parameter(
+        None, "Sets the threshold to this quantile of the rows' densities.", at_least=0, at_most=1
+    )
+    max_iter: int = shared.max_iter(200)
+    tol: float = shared.tol(1e-4)
+
+    def cluster(self, points: Points) -> Clustering:
+        if self.density_quantile is not None and self.density_threshold not in (None, "auto"):
+            raise ParameterError("Give density_threshold or density_quantile, not both.")
+        if self.bandwidth is None or self.bandwidth == "auto":
+            self.bandwidth_ = _choose_bandwidth(points)
+            self.notes_.append(f"Chose bandwidth {self.bandwidth_:.3g}, from the rows' spacing.")
+        else:
+            self.bandwidth_ = float(self.bandwidth)
+        n, origin = len(points), np.median(points.rows, axis=0)
+        rows = points.rows - origin
+        if np.abs(rows).max() * 1e-140 > self.bandwidth_:
+            raise ParameterError(f"bandwidth {self.bandwidth_:g} is too small for these rows.")
+        rows /= self.bandwidth_
+        sources, weights, cells = pool(rows, np.ones(n), 2**-20 if n <= _EXACT_ROWS else 1 / 4)
+        density = Density(sources, weights)
+        ends, tops, reached, heights, self.n_iter_ = density.climb(sources, self.tol, self.max_iter)
+        self.densities_ = heights[cells]
+        self.density_threshold_ = threshold = self._threshold()
+
+        peaks = Neighbours(Points(ends)).components(_SAME_PEAK)
+        groups = _join_peaks(density, peaks[reached], heights >= threshold, threshold)[peaks]
+        by_height = (-tops).argsort(kind="stable")
+        summits = by_height[np.unique(groups[by_height], return_index=True)[1]]
+        dense = tops[summits] >= threshold
+        labels = np.where(dense, dense.cumsum() - 1, -1)[groups][reached][cells]
+        centers = density.refine(ends[summits[dense]], self.max_iter) * self.bandwidth_ + origin
+        return Clustering(labels, centers, exemplars=np.arange(n), reach=_REACH * self.bandwidth_)
+
+    def _threshold(self) -> float:
+        if self.density_quantile is not None:
+            return float(np.quantile(self.densities_, self.density_quantile))
+        if self.density_threshold is not None and self.density_threshold != "auto":
+            return float(self.density_threshold)
+        threshold = 1 + 0.4 * (float(np.median(self.densities_)) - 1)
+        self.notes_.append(f"Chose density threshold {threshold:.3g}.")
+        return threshold
+
+
+def _choose_bandwidth(points: Points) -> float:
+    """A width at which a typical row feels some neighbours, however many columns there are."""
+    n = len(points)
+    k = min(n, 1 + max(1, min(round(2 * n**0.4), n // 4)))
+    if radius := float(np.median(Neighbours(points).k_distances(k, 2000))):
+        return radius / 2.5
+    # Most rows lie in heaps of copies, and each heap is then a hill.
+    distinct = Points(np.unique(points.rows, axis=0))
+    gap = float(np.median(Neighbours(distinct).k_distances(2, 2000)))
+    return gap / 4 if 0 < gap < np.inf else 1.0
+
+
+def _join_peaks(density: Density, peaks: IntArray, dense: BoolArray, threshold: float) -> IntArray:
+    """Each peak's group. A climb never descends, so dense rows lead to their peaks densely."""
+    rows, count = density.search.points.rows, int(peaks.max()) + 1
+    nearest, _ = density.search.k_nearest(min(len(rows), _PATH_NEIGHBOURS + 1))
+    a, place = np.nonzero(dense[:, None] & dense[nearest] & (peaks[:, None] != peaks[nearest]))
+    b = nearest[a, place]
+    for share in (0.5, 0.25, 0.75):
+        if len(a):
+            above = density.at(rows[a] + share * (rows[b] - rows[a]))[0] >= threshold
+            a, b = a[above], b[above]
+    if not len(a):
+        return np.arange(count)
+    paths = coo_array((np.ones(len(a)), (peaks[a], peaks[b])), shape=(count, count))
+    groups: IntArray = connected_components(paths, directed=False)[1]
+    return groups

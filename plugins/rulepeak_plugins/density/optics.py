@@ -1,0 +1,109 @@
+"""OPTICS."""
+
+import math
+from typing import Literal
+
+import numpy as np
+
+from rulepeak.clustering import Clustering, MetricClusterer
+from rulepeak.clustering.nearest_row import NearestRowClusterer
+from rulepeak.distances.neighbours import Neighbours
+from rulepeak.distances.points import Points
+from rulepeak.errors import ParameterError
+from rulepeak.parameters import parameter, parametrized
+from rulepeak_plugins.density import radius
+from rulepeak_plugins.density.reachability import order_rows
+from rulepeak_plugins.density.valleys import innermost_valleys
+
+
+@parametrized
+class OPTICS(NearestRowClusterer, MetricClusterer):
+    """Orders the rows so that clusters of any density are the valleys of one plot.
+
+    The next row is the one most easily reached from those before it, the reachability of q from
+    p being max(core distance of p, d(p, q)). A cut of the plot at `eps` gives DBSCAN's clusters
+    and `predict`. With `xi`, the clusters are the innermost valleys with steep walls; a new row
+    then takes the label of the nearest fitted row, and is noise if that is farther than the
+    largest core distance in any cluster.
+
+    Attributes
+    ----------
+    ordering_ : the rows, in the order of their visits.
+    reachability_, core_distances_ : by row; infinite where undefined within `max_eps`.
+    predecessor_ : the row from which each was reached, or -1.
+    eps_ : the height of the cut, if the plot was cut.
+
+    References
+    ----------
+    Ankerst, Breunig, Kriegel and Sander (1999), OPTICS: ordering points to identify the
+    clustering structure.
+
+    Examples
+    --------
+    >>> model = OPTICS(min_samples=2, eps=2).fit([[0], [10], [1], [12], [50]])
+    >>> model.reachability_[model.ordering_].tolist(), model.labels_.tolist()
+    ([inf, 1.0, 9.0, 2.0, 38.0], [0, 1, 0, 1, -1])
+    """
+
+    min_samples: int | float = parameter(
+        5, "A core point's neighbours, itself included: a count, or a share of the rows.", above=0
+    )
+    max_eps: float = parameter(math.inf, "Rows farther apart never reach each other.", above=0)
+    eps: radius.Length = radius.eps()
+    cluster_method: Literal["auto", "dbscan", "xi"] = parameter(
+        "auto", "Cut at eps (dbscan) or find steep walls (xi); auto means xi if xi is given."
+    )
+    xi: float | None = parameter(
+        None, "The least relative step of a steep wall; none means 0.05.", above=0, below=1
+    )
+    min_cluster_size: int | float | None = parameter(
+        None, "The least count or share of rows in a xi valley; none means min_samples.", above=0
+    )
+
+    def cluster(self, points: Points) -> Clustering:
+        given = None if self.eps is None or self.eps == "auto" else float(self.eps)
+        by_xi = self.cluster_method == "xi" or (self.cluster_method == "auto" and self.xi)
+        if not by_xi and given is not None and given > self.max_eps:
+            raise ParameterError(f"eps ({given:g}) must not be above max_eps ({self.max_eps:g}).")
+        k = _count(self.min_samples, len(points), "min_samples")
+        size = _count(self.min_cluster_size or k, len(points), "min_cluster_size")
+        search = Neighbours(points)
+        self.ordering_, self.reachability_, self.core_distances_, self.predecessor_ = order_rows(
+            search, k, self.max_eps
+        )
+        if by_xi:
+            return self._valleys(k, size)
+        if given is None:
+            given = radius.choose_eps(np.sort(self.core_distances_), self.notes_, self.max_eps)
+        self.eps_ = given
+        # Infinity means undefined, and so lies above even an infinite eps.
+        height = min(given, np.finfo(float).max)
+        core = self.core_distances_ <= height
+        starts = (self.reachability_ > height) & core
+        labels = np.empty(len(points), np.intp)
+        labels[self.ordering_] = starts[self.ordering_].cumsum() - 1
+        labels[~core] = -1
+        return radius.with_borders(search, labels, core, ~core, given)
+
+    def _valleys(self, k: int, size: int) -> Clustering:
+        order = self.ordering_
+        places = np.full(len(order) + 1, -1)  # the last is for rows with no predecessor
+        places[order] = np.arange(len(order))
+        labels = innermost_valleys(
+            self.reachability_[order],
+            places[self.predecessor_[order]],
+            float(self.xi or 0.05),
+            k,
+            size,
+        )[places[:-1]]
+        inside = (labels >= 0) & np.isfinite(self.core_distances_)
+        return Clustering(labels, reach=self.core_distances_.max(where=inside, initial=0.0))
+
+
+def _count(value: float, n: int, name: str) -> int:
+    """A number of rows; as in scikit-learn, a float up to 1 is a share of them."""
+    if value <= 1 and not isinstance(value, int | np.integer):
+        return max(2, int(value * n))
+    if not float(value).is_integer():
+        raise ParameterError(f"{name} must be a whole number or a share up to 1, not {value}.")
+    return int(value)

@@ -1,0 +1,143 @@
+"""OPTICS' ordering of the rows.
+
+Each leaf of the tree keeps the least and the greatest reachability of its unvisited rows. The
+least finds the next row; the greatest lets a visit skip every leaf that it cannot improve.
+"""
+
+import numpy as np
+
+from rulepeak.arrays import FloatArray, IntArray
+from rulepeak.distances.neighbours import Neighbours
+from rulepeak.distances.neighbours_lanes import (
+    LANES,
+    at_most,
+    below,
+    first_bit,
+    greatest,
+    least,
+    load,
+    maximum,
+    minimum,
+    select,
+    spread,
+    store,
+)
+from rulepeak.distances.neighbours_tree import (
+    Other,
+    gather,
+    leaf_keys,
+    search_kernel,
+    search_step,
+    widen,
+)
+from rulepeak.progress import track
+
+#: By position, as floats so that lanes can hold them: the key of reachability, the row that gave
+#: it, the position's own row, and the key of its core distance.
+_REACH, _FROM, _ROW, _CORE = range(4)
+#: By leaf, over its unvisited rows: the least reachability, the last row with it, the greatest.
+_LEAST, _NEXT, _GREATEST = range(3)
+_STEPS = 2**14
+
+
+def order_rows(
+    search: Neighbours, min_samples: int, max_eps: float
+) -> tuple[IntArray, FloatArray, FloatArray, IntArray]:
+    """The ordering; and by row the reachability, core distance and predecessor."""
+    n, leaves, size = len(search.order), len(search.tiles), len(search.boxes) // 2
+    limit, core = search.key(max_eps), search.k_keys(min_samples)
+    state = np.full((4, leaves * LANES), np.inf)
+    state[_FROM], state[_ROW, :n] = -1, search.order
+    state[_CORE, :n] = np.where(core <= limit, core, np.inf)
+    summary = np.full((3, -(-leaves // LANES) * LANES), np.inf)
+    summary[_GREATEST, leaves:] = -1
+    nodes = np.arange(size, size + leaves)
+    corners = gather(search.boxes.reshape(2 * size, -1), nodes)
+    unvisited, places = search.members[size:].copy(), np.empty(n, np.intp)
+    places[search.order] = np.arange(n)
+    ordering, fresh = np.empty(n, np.intp), 0
+    for start in track(range(0, n, _STEPS), "Ordering rows"):
+        steps = ordering[start : start + _STEPS]
+        fresh = _visit(
+            search.other,
+            search.tiles,
+            corners,
+            limit,
+            places,
+            unvisited,
+            state,
+            summary,
+            fresh,
+            steps,
+        )
+    reach, sources, _, core = state[:, places]
+    return ordering, search.distances(reach), search.distances(core), sources.astype(np.intp)
+
+
+@search_step
+def _summarise(state: FloatArray, mask: int, leaf: int, summary: FloatArray) -> None:
+    reach = load(state, leaf * LANES)
+    lowest = least(select(mask, reach, np.inf))
+    rows = load(state, _ROW * state.shape[1] + leaf * LANES)
+    summary[_LEAST, leaf] = lowest
+    summary[_NEXT, leaf] = greatest(select(mask & at_most(reach, lowest), rows, -1.0))
+    summary[_GREATEST, leaf] = greatest(select(mask, reach, -1.0))
+
+
+@search_kernel
+def _visit(
+    other: Other | None,
+    tiles: FloatArray,
+    corners: FloatArray,
+    limit: float,
+    places: IntArray,
+    unvisited: IntArray,
+    state: FloatArray,
+    summary: FloatArray,
+    fresh: int,
+    ordering: IntArray,
+) -> int:
+    """Fill `ordering`. No row before `fresh` is unvisited; its new value is returned."""
+    width, columns = summary.shape[1], corners.shape[1] // 2
+    for step in range(len(ordering)):
+        lows = spread(np.inf)
+        for first in range(0, width, LANES):
+            lows = minimum(lows, load(summary, first))
+        lowest = least(lows)
+        if lowest < np.inf:
+            rows = spread(-1.0)
+            for first in range(0, width, LANES):
+                tied = at_most(load(summary, first), lowest)
+                rows = maximum(rows, select(tied, load(summary, _NEXT * width + first), -1.0))
+            row = int(greatest(rows))
+        else:
+            while not unvisited[places[fresh] // LANES] >> places[fresh] % LANES & 1:
+                fresh += 1
+            row = fresh
+        ordering[step], position = row, places[row]
+        home, lane = position // LANES, position % LANES
+        unvisited[home] &= ~(1 << lane)
+        _summarise(state, unvisited[home], home, summary)
+        core = state[_CORE, position]
+        for group in range(len(corners) if core < np.inf else 0):
+            worst = load(summary, _GREATEST * width + group * LANES)
+            mask = below(core, worst)
+            if not mask:
+                continue
+            bounds = spread(0.0)
+            for j in range(columns):
+                at = (2 * group * columns + j) * LANES
+                low, high = load(corners, at), load(corners, at + columns * LANES)
+                bounds = widen(other, bounds, spread(tiles[home, j, lane]), low, high)
+            mask &= below(bounds, worst) & at_most(bounds, limit)
+            while mask:
+                leaf, mask = group * LANES + first_bit(mask), mask & mask - 1
+                keys = leaf_keys(other, tiles, position, tiles, leaf, summary[_GREATEST, leaf])
+                old, new = load(state, leaf * LANES), maximum(keys, core)
+                better = below(new, old) & at_most(keys, limit) & unvisited[leaf]
+                if better:
+                    store(state, leaf * LANES, select(better, new, old))
+                    at = _FROM * state.shape[1] + leaf * LANES
+                    store(state, at, select(better, float(row), load(state, at)))
+                    _summarise(state, unvisited[leaf], leaf, summary)
+    return fresh

@@ -1,0 +1,194 @@
+"""Chameleon."""
+
+import heapq
+import math
+
+import numpy as np
+from scipy.sparse import coo_array
+
+from rulepeak.arrays import FloatArray, IntArray
+from rulepeak.clustering import Clustering, MetricClusterer, shared
+from rulepeak.clustering.nearest_row import NearestRowClusterer
+from rulepeak.distances.metrics import PRECOMPUTED
+from rulepeak.distances.neighbours import Neighbours
+from rulepeak.distances.points import Points
+from rulepeak.limits import require_memory
+from rulepeak.parameters import parameter, parametrized
+from rulepeak_plugins.hierarchical import graph_merges
+from rulepeak_plugins.hierarchical.chameleon_parts import Graph, partition
+
+_WAY_OUT = "Lower n_neighbors, or use dbscan or birch."
+#: The shortest that an edge counts as, beside the distance to its ends' last neighbours.
+_SHORTEST = 0.05
+#: With no number of clusters given, merging stops at a score below this.
+_WEAK = 0.002
+#: A stray row joins a clustered one within this many times the distance to its last neighbour.
+_REACH = 1.5
+
+
+@parametrized
+class Chameleon(NearestRowClusterer, MetricClusterer):
+    """Cuts a graph of near neighbours into small parts, and merges those that are alike.
+
+    Rows that are among each other's nearest are joined by an edge of weight 1 / distance. Two
+    parts merge if the edges between them are about as many and as heavy as those within. Small
+    islands that lie apart are noise. A new row takes the label of the nearest fitted row, and is
+    noise if that is half as far again as any clustered row's last neighbour.
+
+    Attributes
+    ----------
+    n_neighbors_ : `n_neighbors`, as given or chosen.
+
+    References
+    ----------
+    Karypis, Han and Kumar (1999), Chameleon: hierarchical clustering using dynamic modeling.
+    Barton, Bruna and Kordik (2019), Chameleon 2: an improved graph-based clustering algorithm.
+
+    Examples
+    --------
+    >>> angles = np.linspace(0, 6.2, 60)
+    >>> ring = np.column_stack([np.cos(angles), np.sin(angles)])
+    >>> np.bincount(Chameleon(2).fit_predict(np.vstack([ring, 3 * ring]))).tolist()
+    [60, 60]
+    """
+
+    n_clusters: int | None = shared.n_clusters(None)
+    n_neighbors: graph_merges.Count = parameter(
+        "auto", "How many nearest rows each may be joined to; auto means 2 ln n.", at_least=1
+    )
+    min_cluster_size: graph_merges.Count = graph_merges.min_cluster_size()
+
+    def cluster(self, points: Points) -> Clustering:
+        # Copies of a row would crowd each other's neighbours out, so they are one node.
+        firsts, nodes, copies = _distinct(points)
+        as_given = np.array_equal(firsts, np.arange(len(points)))
+        search = Neighbours(points if as_given else points.take(firsts))
+        n, k = len(firsts), self.n_clusters
+        if isinstance(self.n_neighbors, str):
+            self.n_neighbors_ = min(round(2 * math.log(n)), max(n // (k or 2) - 1, 1), n - 1)
+            if k is None and np.median(copies[nodes]) > 2 * math.log(len(points)):
+                self.n_neighbors_ = 0  # most rows' neighbours are their own copies
+            self.notes_.append(f"Chose {self.n_neighbors_} neighbours.")
+        else:
+            self.n_neighbors_ = min(int(self.n_neighbors), n - 1)
+        require_memory(100 * n * self.n_neighbors_, f"The graph of {n:,} rows", _WAY_OUT)
+        nearest, distances = search.k_nearest(self.n_neighbors_ + 1, _WAY_OUT)
+        graph, radii = _mutual_graph(nearest, distances), distances[:, 0]
+        # Parts must be small enough to leave at least k of them.
+        parts = partition(graph, max(1, min(max(5, n // 100), n // (2 * (k or 1)))))
+        pairs, scores = _merge_parts(graph, parts)
+        sizes = np.bincount(parts, copies).astype(np.intp)
+        if k is None:
+            pairs = pairs[np.minimum.accumulate(scores) >= _WEAK]
+        labels = graph_merges.cut_merges(sizes, pairs, k, self._min_size(len(points)))[parts]
+        if k is None:
+            self.notes_.append(f"Chose {labels.max() + 1} clusters, where the merges turn weak.")
+        else:
+            labels = _join_islands(search, labels, k)
+        kept, strays = labels >= 0, np.flatnonzero(labels < 0)
+        if len(strays) and kept.any():
+            # With many columns, a row inside a cluster often is no one's near neighbour.
+            hosts, gaps = search.nearest(search.points, rows=strays, members=search.mask(kept))
+            strays = strays[gaps[strays] <= _REACH * radii[hosts[strays]]]
+            labels[strays] = labels[hosts[strays]]
+        return Clustering(labels[nodes], reach=_REACH * radii.max(where=kept, initial=0.0))
+
+    def _min_size(self, n: int) -> int:
+        if not isinstance(self.min_cluster_size, str):
+            return int(self.min_cluster_size)
+        size = max(2, n / 100, math.sqrt(n) / 1.5)
+        return math.ceil(min(size, n / (4 * (self.n_clusters or 1))))
+
+
+def _distinct(points: Points) -> tuple[IntArray, IntArray, IntArray]:
+    """The first of each distinct row, each row's place among those, and their counts."""
+    if points.metric.code == PRECOMPUTED:
+        keys = points.rows.argmin(axis=1)
+    else:
+        rows = points.rows + 0.0  # -0.0 becomes 0.0
+        keys = rows.view(np.dtype((np.void, 8 * rows.shape[1]))).ravel()
+    _, firsts, places, counts = np.unique(
+        keys, return_index=True, return_inverse=True, return_counts=True
+    )
+    return firsts, places, counts
+
+
+def _mutual_graph(nearest: IntArray, distances: FloatArray) -> Graph:
+    n, radii = len(nearest), distances[:, 0]
+    rows, places = np.nonzero((distances <= radii[nearest]) & (nearest != np.arange(n)[:, None]))
+    others = nearest[rows, places]
+    # Without a floor, one pair of nearly equal rows would outweigh all the rest of its part.
+    floors = _SHORTEST * np.minimum(radii[rows], radii[others])
+    lengths = np.maximum(distances[rows, places], floors) / (radii.max() or 1.0)
+    edges = coo_array((1 / np.maximum(lengths, 1e-100), (rows, others)), shape=(n, n)).tocsr()
+    edges = edges.maximum(edges.T)  # a tie for the last place may be listed on one side only
+    return Graph(edges.indptr.astype(np.intp), edges.indices.astype(np.uint32), edges.data)
+
+
+def _merge_parts(graph: Graph, parts: IntArray) -> tuple[IntArray, FloatArray]:
+    """Every merge until no edges remain between parts, in order; and the score of each."""
+    count = int(parts.max()) + 1
+    ends = parts.repeat(np.diff(graph.starts)), parts[graph.targets]
+    # The real part counts edges, and the imaginary part adds up their weights.
+    totals = coo_array((1 + 1j * graph.weights, ends), shape=(count, count)).tocsr().tocoo()
+    inside: list[complex] = (totals.diagonal() / 2).tolist()
+    between: list[dict[int, complex]] = [{} for _ in range(count)]
+    for a, b, edges in zip(
+        totals.row.tolist(), totals.col.tolist(), totals.data.tolist(), strict=True
+    ):
+        if a != b:
+            between[a][b] = edges
+    ages = [0] * count
+
+    def entry(a: int, b: int) -> tuple[float, int, int, int]:
+        return -_score(inside[a], inside[b], between[a][b]), a, b, ages[a] + ages[b]
+
+    heap = [entry(a, b) for a in range(count) for b in between[a] if a < b]
+    heapq.heapify(heap)
+    pairs, scores = [], []
+    while heap:
+        score, a, b, age = heapq.heappop(heap)
+        if age != ages[a] + ages[b]:
+            continue
+        pairs.append((a, b))
+        scores.append(-score)
+        ages[a], ages[b] = ages[a] + 1, ages[b] + 1
+        inside[a] += inside[b] + between[a].pop(b)
+        for other, edges in between[b].items():
+            if other != a:
+                del between[other][b]
+                between[a][other] = between[other][a] = between[a].get(other, 0) + edges
+        for other in between[a]:
+            heapq.heappush(heap, entry(a, other))
+    return np.array(pairs, np.intp).reshape(-1, 2), np.array(scores)
+
+
+def _score(first: complex, second: complex, between: complex) -> float:
+    """Chameleon 2's score, from the edges within two parts and between them."""
+    x = between.imag / between.real
+    if not first.real or not second.real:
+        return 1e6 * x  # a lone row has nothing to compare with, and goes first
+    a, b, both = first.imag / first.real, second.imag / second.real, first + second
+    closeness = x * both.real / both.imag
+    return between.real / min(first.real, second.real) * closeness**2 * min(a, b) / max(a, b)
+
+
+def _join_islands(search: Neighbours, labels: IntArray, k: int) -> IntArray:
+    """Bring clusters that no edge connects down to `k`, by joining the nearest first."""
+    count = int(labels.max()) + 1
+    if count <= k:
+        return labels
+    gaps = np.full((count, count), np.inf)
+    for cluster in range(1, count):
+        rows = np.flatnonzero((labels >= 0) & (labels < cluster))
+        distances = search.nearest(
+            search.points, rows=rows, members=search.mask(labels == cluster)
+        )[1]
+        np.minimum.at(gaps[cluster], labels[rows], distances[rows])
+    groups = np.arange(count)
+    for a, b in zip(
+        *np.unravel_index(gaps.argsort(axis=None, kind="stable"), gaps.shape), strict=True
+    ):
+        if count > k and groups[a] != groups[b]:
+            groups[groups == groups[a]], count = groups[b], count - 1
+    return np.where(labels < 0, -1, groups[labels])
