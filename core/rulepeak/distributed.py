@@ -1,4 +1,4 @@
-"""Independent jobs, spread over a Dask cluster when the user has connected to one.
+"""Jobs and rows, spread over a Dask cluster when the user has connected to one.
 
 Nothing here imports Dask first: a `Client` can only be active if the user has imported it.
 """
@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from rulepeak.distances.threads import thread_limit
-from rulepeak.errors import ParameterError
+from rulepeak.errors import DataError, ParameterError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -72,6 +72,56 @@ def _job(function: Callable[[T], R], item: T) -> tuple[R, list[Warning | str]]:
             return function(item), [warning.message for warning in caught]
     finally:
         _in_job.reset(token)
+
+
+def is_dask(value: object) -> bool:
+    """Whether `value` is a lazy Dask collection, such as an array or a data frame."""
+    return "dask" in sys.modules and bool(sys.modules["dask"].is_dask_collection(value))
+
+
+def computed(value: Any) -> Any:
+    """The value itself, of what may be lazy."""
+    return value.compute() if is_dask(value) else value
+
+
+def map_rows(function: Callable[[Any], Any], X: Any, empty: Any) -> Any:
+    """Lazily apply `function` to each chunk of a Dask array or data frame, whole rows at a time.
+
+    `empty` is its result for no rows: a NumPy array or a pandas frame. An array of rows gives an
+    array; a data frame gives a series or data frame with the same index.
+    """
+    job = partial(_map_chunk, function, empty)
+    if hasattr(X, "columns"):
+        meta = _indexed(empty, X._meta.index)
+        return X.map_partitions(job, meta=meta, enforce_metadata=False)
+    if X.ndim != 2:
+        raise DataError(f"A Dask array must have rows and columns, not shape {X.shape}.")
+    X = X.rechunk({1: -1})
+    if empty.ndim == 1:
+        return X.map_blocks(job, drop_axis=1, meta=empty)
+    return X.map_blocks(job, chunks=(X.chunks[0], empty.shape[1:]), meta=empty)
+
+
+def _map_chunk(function: Callable[[Any], Any], empty: Any, chunk: Any) -> Any:
+    with in_chunk(), thread_limit(1):
+        result = function(chunk) if len(chunk) else empty
+    return _indexed(result, chunk.index) if hasattr(chunk, "columns") else result
+
+
+def _indexed(values: Any, index: Any) -> Any:
+    import pandas  # type: ignore[import-untyped]
+
+    return (pandas.Series if values.ndim == 1 else pandas.DataFrame)(values).set_axis(index)
+
+
+@contextmanager
+def in_chunk(number: int | None = None) -> Iterator[None]:
+    """Say that an error's row numbers count from the start of a chunk."""
+    try:
+        yield
+    except DataError as error:
+        chunk = "a chunk" if number is None else f"chunk {number + 1}"
+        raise DataError(f"In {chunk} of the Dask collection: {error}") from None
 
 
 @contextmanager

@@ -8,6 +8,13 @@ from rulepeak.specs import ClustererSpec
 def rulepeak_clusterers() -> list[ClustererSpec]:
     return [
         ClustererSpec(
+            "fcm",
+            "Fuzzy c-means: gives every row a membership of every cluster.",
+            f"{__name__}.fcm:FuzzyCMeans",
+            paper="Bezdek (1981), Pattern recognition with fuzzy objective function algorithms",
+            abilities=("predict", "centers", "memberships"),
+        ),
+        ClustererSpec(
             "mountain",
             "Takes the densest nodes of a grid as centres; for a few columns only.",
             f"{__name__}.mountain:Mountain",

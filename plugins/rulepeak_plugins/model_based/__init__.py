@@ -1,1 +1,24 @@
 """Clusterers that fit a model of the rows."""
+
+from rulepeak.hooks import hookimpl
+from rulepeak.specs import ClustererSpec
+
+
+@hookimpl
+def rulepeak_clusterers() -> list[ClustererSpec]:
+    return [
+        ClustererSpec(
+            "em",
+            "Fits a mixture of Gaussians, for clusters of any size and tilt; takes gaps.",
+            f"{__name__}.em:GaussianMixture",
+            paper="Dempster, Laird and Rubin (1977), Maximum likelihood from incomplete data",
+            abilities=("predict", "centers", "memberships", "gaps"),
+        ),
+        ClustererSpec(
+            "som",
+            "Lays the rows out on a self-organising map, and groups its prototypes.",
+            f"{__name__}.som:SOM",
+            paper="Kohonen (2001), Self-organizing maps",
+            abilities=("predict", "centers"),
+        ),
+    ]

@@ -35,4 +35,25 @@ def rulepeak_clusterers() -> list[ClustererSpec]:
             paper="Ng and Han (2002), CLARANS: a method for clustering objects",
             abilities=("predict", "centers"),
         ),
+        ClustererSpec(
+            "wkmeans",
+            "k-means in which each cluster weighs the columns, by a power of its tightness.",
+            f"{__name__}.wkmeans:WeightedKMeans",
+            paper="Huang, Ng, Rong and Li (2005), Automated variable weighting in k-means",
+            abilities=("predict", "centers"),
+        ),
+        ClustererSpec(
+            "ewkm",
+            "k-means in which each cluster finds its own few columns, by entropy weights.",
+            f"{__name__}.ewkm:EWKM",
+            paper="Jing, Ng and Huang (2007), An entropy weighting k-means algorithm",
+            abilities=("predict", "centers"),
+        ),
+        ClustererSpec(
+            "fkmue",
+            "Entropy-weighted k-means that also counts a cluster's distance from the mean.",
+            f"{__name__}.fkmue:FKMUE",
+            paper="Li and Chen (2008); Nguyen and Phan (2018), Dalat University Journal of Science",
+            abilities=("predict", "centers"),
+        ),
     ]

@@ -3,42 +3,69 @@
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from rulepeak.arrays import Data
-from rulepeak.clustering import BaseClusterer, Clustering, shared
+from rulepeak.arrays import Data, FloatArray
 from rulepeak.distances.points import Points
-from rulepeak.parameters import parametrized
+from rulepeak.distances.threads import thread_limit
+from rulepeak.distributed import computed
+from rulepeak.parameters import parameter, parametrized
+from rulepeak_plugins.partitioning.blocks import Blocks
+from rulepeak_plugins.partitioning.iterative import IterativeClusterer, Run
+from rulepeak_plugins.partitioning.lloyd import Means, lloyd
 
 
 @parametrized
-class KMeans(BaseClusterer):
-    """Lloyd's k-means, from k-means++ starts."""
+class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, IterativeClusterer):
+    """k-means: the k centres with the least sum of squared distances from their rows.
 
-    n_clusters: int = shared.n_clusters()
-    n_init: int = shared.n_init(10)
-    max_iter: int = shared.max_iter(300)
-    random_state: shared.Seed = shared.random_state()
+    Each row goes to its nearest centre and each centre to the mean of its rows, until no row
+    moves. An empty cluster starts anew on the farthest row. `predict` gives the nearest centre.
+
+    Attributes
+    ----------
+    cluster_centers_ : the means, in the input's units.
+    inertia_ : the sum of squared distances to the centres, after scaling.
+    n_iter_, converged_ : how the best start ended.
+
+    References
+    ----------
+    Lloyd (1982), Least squares quantization in PCM.
+
+    Examples
+    --------
+    >>> KMeans(2).fit([[0], [1], [9], [10]]).cluster_centers_.tolist()
+    [[0.5], [9.5]]
+    """
+
+    tol: float = parameter(
+        1e-4,
+        "Stop once the centres' squared move is below this share of the mean column variance.",
+        at_least=0,
+        keyword=True,
+    )
 
     def fit(self, X: Data, y: Any = None, sample_weight: Any = None) -> Self:
-        self._weights = sample_weight
-        return super().fit(X)
+        """Find the clusters of `X`, which may be a Dask array or data frame. `y` is ignored."""
+        return self._fit(X, sample_weight)
 
-    def cluster(self, points: Points) -> Clustering:
-        random, rows = shared.generator(self.random_state), points.rows
-        weights = np.ones(len(rows)) if self._weights is None else np.asarray(self._weights, float)
-        runs = []
-        for _ in range(self.n_init):
-            centers, odds = rows[:0], weights
-            for _ in range(self.n_clusters):
-                centers = np.vstack([centers, rows[random.choice(len(rows), p=odds / odds.sum())]])
-                labels, distances = points.nearest(Points(centers))
-                odds = weights * distances**2
-            for iteration in range(1, self.max_iter + 1):  # noqa: B007
-                for c in np.unique(labels):
-                    centers[c] = np.average(rows[labels == c], 0, weights[labels == c])
-                previous, (labels, distances) = labels, points.nearest(Points(centers))
-                if np.array_equal(previous, labels):
-                    break
-            runs.append((float(weights @ distances**2), iteration, labels, centers))
-        self.inertia_, self.n_iter_, labels, centers = min(runs, key=lambda run: run[0])
-        return Clustering(labels, centers)
+    def search(self, blocks: Blocks) -> Run:
+        least_move = self.tol and self.tol * blocks.columns.variance.mean()
+        return self.best_run(
+            blocks, lambda centers: lloyd(blocks, Means(centers), self.max_iter, least_move)
+        )
+
+    def conclude(self, model: Means, loss: float, blocks: Blocks) -> dict[str, Any]:
+        self.inertia_, self._n_features_out = loss, self.n_clusters
+        return {}
+
+    def transform(self, X: Data) -> FloatArray:
+        """Each row's distance to each centre, after scaling."""
+        with thread_limit(self.n_jobs):
+            return self.points(X).distances(Points(self.centers_))
+
+    def score(self, X: Data, y: Any = None, sample_weight: Any = None) -> float:
+        """Minus the sum of squared distances from the rows to their nearest centres."""
+        losses = self._per_row(X, "losses")
+        weighted = losses if sample_weight is None else losses * np.asarray(sample_weight)
+        return -float(computed(weighted.sum()))

@@ -1,0 +1,119 @@
+"""Fuzzy c-means."""
+
+import warnings
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+
+from rulepeak.arrays import Data, FloatArray
+from rulepeak.distributed import computed
+from rulepeak.errors import RulepeakWarning
+from rulepeak.parameters import parameter, parametrized
+from rulepeak_plugins.fuzzy.fcm_sums import ERROR, MASS, STEPS, FuzzyMeans
+from rulepeak_plugins.partitioning.blocks import Block, Blocks
+from rulepeak_plugins.partitioning.iterative import IterativeClusterer, Run
+from rulepeak_plugins.partitioning.seeding import reseed
+
+_EXPONENTS = (2.0, 1.5, 1.25, 1.1, 1.03)
+#: Two centres have merged if they are closer than this share of the smaller cluster's radius.
+_MERGED = 0.1
+
+
+@parametrized
+class FuzzyCMeans(IterativeClusterer):
+    """Fuzzy c-means: every row belongs to every cluster, the more the nearer its centre is.
+
+    It minimises the sum of u^m d^2. Memberships u are proportional to d^(-2/(m-1)), and a row on a
+    centre belongs to it alone. `predict` gives the nearest centre, and `predict_proba` gives u.
+
+    Attributes
+    ----------
+    cluster_centers_ : the centres, in the input's units.
+    memberships_ : a row for each row, summing to 1.
+    objective_ : the sum of u^m d^2, after scaling.
+    m_ : the exponent that was used.
+    n_iter_, converged_ : how the best start ended.
+
+    References
+    ----------
+    Bezdek (1981), Pattern recognition with fuzzy objective function algorithms.
+
+    Examples
+    --------
+    >>> FuzzyCMeans(2).fit([[0], [1], [9], [10]]).predict_proba([[3]]).round(2).tolist()
+    [[0.87, 0.13]]
+    """
+
+    soft = True
+
+    m: float | Literal["auto"] = parameter(
+        "auto",
+        "The higher, the fuzzier. Auto is 2, or less if centres would merge.",
+        above=1,
+        at_most=50,
+        keyword=True,
+    )
+    tol: float = parameter(
+        1e-5,
+        "Stop once no centre moves more than this share of its cluster's radius.",
+        at_least=0,
+        keyword=True,
+    )
+
+    def search(self, blocks: Blocks) -> Run:
+        for m in _EXPONENTS if isinstance(self.m, str) else [float(self.m)]:
+            run = self.best_run(blocks, partial(self._iterate, blocks, m))
+            if not (merged := _any_merged(run.model, blocks)):
+                break
+        if merged:
+            way_out = "fewer clusters" if self.m == "auto" else "a lower m, or fewer clusters"
+            message = f"With m={m:g}, some of the {self.n_clusters} centres merge. Use {way_out}."
+            warnings.warn(message, RulepeakWarning, stacklevel=2)
+        elif self.m == "auto" and m != _EXPONENTS[0]:
+            self.notes_.append(f"Chose m={m:g}, because centres merge at m={_EXPONENTS[0]:g}.")
+        return run
+
+    def conclude(self, model: FuzzyMeans, loss: float, blocks: Blocks) -> dict[str, Any]:
+        self.objective_, self.m_ = loss, model.m
+        return {}
+
+    def work_per_row(self, columns: int) -> int:
+        return 2 * (columns + 16) * (self.n_clusters + 4)
+
+    def predict_proba(self, X: Data) -> FloatArray:
+        """Each new row's membership of each cluster."""
+        memberships: FloatArray = self._per_row(X, "memberships")
+        return memberships
+
+    def score(self, X: Data, y: Any = None) -> float:
+        """Minus the sum of u^m d^2 over these rows."""
+        return -float(computed(self._per_row(X, "losses").sum()))
+
+    def _iterate(self, blocks: Blocks, m: float, centers: FloatArray) -> Run:
+        n_iter, converged = 0, False
+        while n_iter < self.max_iter and not converged:
+            sums = blocks.total(_sums, FuzzyMeans(centers, m))
+            mass, n_iter = sums[:, MASS], n_iter + 1
+            if not mass.all():
+                centers = reseed(blocks, centers, mass == 0)
+                continue
+            steps = sums[:, STEPS:] / mass[:, None]
+            moved = centers + steps
+            # The step as it was rounded: far from the origin, a tiny one moves nothing.
+            steps, centers = moved - centers, moved
+            converged = (np.vecdot(steps, steps) * mass <= self.tol**2 * sums[:, ERROR]).all()
+        return Run(FuzzyMeans(centers, m), sums[:, ERROR].sum(), n_iter, bool(converged))
+
+
+def _sums(block: Block, model: FuzzyMeans) -> FloatArray:
+    return model.sums(block)
+
+
+def _any_merged(model: FuzzyMeans, blocks: Blocks) -> bool:
+    sums, centers = blocks.total(_sums, model), model.centers
+    limits = _MERGED**2 * sums[:, ERROR] / np.maximum(sums[:, MASS], np.finfo(np.float64).tiny)
+    return any(
+        (((centers[:c] - centers[c]) ** 2).sum(axis=1) <= np.minimum(limits[:c], limits[c])).any()
+        for c in range(1, len(centers))
+    )

@@ -1,0 +1,194 @@
+"""Gaussian mixtures, by expectation-maximisation."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rulepeak.arrays import Data, FloatArray
+from rulepeak.distributed import computed
+from rulepeak.errors import ParameterError
+from rulepeak.limits import require_memory
+from rulepeak.parameters import parameter, parametrized
+from rulepeak_plugins.model_based.em_sums import LOSS, MASS
+from rulepeak_plugins.model_based.mixture import CovarianceType, Mixture
+from rulepeak_plugins.partitioning.blocks import Block, Blocks
+from rulepeak_plugins.partitioning.iterative import IterativeClusterer, Run
+from rulepeak_plugins.partitioning.lloyd import Means, lloyd
+
+#: In finding a start, what a row counts for if its gaps had to be filled with column means.
+_FILLED_WEIGHT = 0.02
+_KMEANS_ROUNDS = 30
+
+
+@parametrized
+class GaussianMixture(IterativeClusterer):
+    """A mixture of Gaussians of greatest likelihood. It takes rows with missing values.
+
+    Each start is refined by k-means, unless its centres were given. `predict` gives the most
+    probable component, judged on the values that a row has.
+
+    Attributes
+    ----------
+    cluster_centers_ : the means, in the input's units.
+    weights_, covariances_ : the other parameters, after scaling, shaped as in scikit-learn.
+    memberships_ : each row's probability of each component.
+    log_likelihood_ : the total over the rows, after scaling.
+    bic_ : -2 `log_likelihood_` + `n_parameters_` log n; lower is better.
+    n_iter_, converged_ : how the best start ended.
+
+    References
+    ----------
+    Dempster, Laird and Rubin (1977), Maximum likelihood from incomplete data via the EM algorithm.
+
+    Examples
+    --------
+    >>> X = [[0, 1], [1, 0], [1, 2], [9, 8], [8, 9], [9, 10]]
+    >>> GaussianMixture(2).fit(X).predict([[float("nan"), 9]]).tolist()
+    [1]
+    """
+
+    soft = takes_gaps = True
+
+    covariance_type: CovarianceType = parameter(
+        "full",
+        "A matrix for each component, one for all, a variance for each column, or a single one.",
+        keyword=True,
+    )
+    reg_covar: float = parameter(
+        1e-6,
+        "This share of a column's variance is added to each component's.",
+        at_least=0,
+        at_most=1e6,
+        keyword=True,
+    )
+    tol: float = parameter(
+        1e-4, "Stop once the mean log-likelihood gains less.", at_least=0, keyword=True
+    )
+    weights_init: Sequence[float] | None = parameter(
+        None, "The components' first weights, to go with centres in init.", above=0, keyword=True
+    )
+    precisions_init: Sequence[Any] | None = parameter(
+        None, "The inverses of the first `covariances_`, to go with centres in init.", keyword=True
+    )
+
+    @property
+    def _diagonal(self) -> bool:
+        return self.covariance_type in ("diag", "spherical")
+
+    def work_per_row(self, columns: int) -> int:
+        return (columns + 16) * self.n_clusters * (4 if self._diagonal else 4 + columns // 2)
+
+    def search(self, blocks: Blocks) -> Run:
+        given = self.weights_init is not None or self.precisions_init is not None
+        if given and isinstance(self.init, str):
+            raise ParameterError("weights_init and precisions_init need centres in init.")
+        columns, n, k = blocks.columns, blocks.weights.sum(), self.n_clusters
+        width = len(columns.mean)
+        if not self._diagonal:
+            size = 8 * k * width**2 * (min(len(blocks), 32) + 6)
+            require_memory(size, "A matrix for each component", "Use covariance_type='diag'.")
+        # A constant column adds the same to every component's density, whatever its variance.
+        scales = np.where(columns.low < columns.high, columns.variance, 0.0)
+        scales[scales == 0] = scales.mean() or 1.0
+        floor, gaps = self.reg_covar * scales, bool((columns.weight < n).any())
+        filled = blocks.changed(_filled, columns.mean) if gaps else blocks
+        broad = np.tile(scales, (k, 1)) if self._diagonal else np.tile(np.diag(scales), (k, 1, 1))
+        known: dict[frozenset[bytes], Run] = {}
+
+        def run(centers: FloatArray) -> Run:
+            if not isinstance(self.init, str):
+                # No rounds: only a centre that no row is nearest to is moved.
+                whole = self.weights_init is not None and self.precisions_init is not None
+                return climb(centers if whole else lloyd(filled, Means(centers), 0).model.centers)
+            means = lloyd(filled, Means(centers), _KMEANS_ROUNDS, 1e-4 * scales.mean())
+            centers = means.model.centers
+            # Starts that k-means has led to the same place would end alike.
+            places = ((centers - columns.mean) / np.sqrt(scales)).round(8) + 0.0
+            if (key := frozenset(map(bytes, places))) not in known:
+                known[key] = climb(centers)
+            return known[key]
+
+        def climb(centers: FloatArray) -> Run:
+            model = Mixture(np.full(k, 1 / k), centers, broad)
+            if self.weights_init is None or self.precisions_init is None:
+                sums = filled.total(_hard_sums, model)
+                model = model.maximised(sums, self.covariance_type, floor)
+            return self._iterate(blocks, self._with_given(model, centers), floor, gaps)
+
+        return self.best_run(filled, run)
+
+    def conclude(self, model: Mixture, loss: float, blocks: Blocks) -> dict[str, Any]:
+        (k, width), kind = model.centers.shape, self.covariance_type
+        triangle = width * (width + 1) // 2
+        free = {"full": k * triangle, "tied": triangle, "diag": k * width, "spherical": k}[kind]
+        self.n_parameters_ = k - 1 + k * width + free
+        self.log_likelihood_ = -loss
+        self.bic_ = 2 * loss + self.n_parameters_ * math.log(blocks.weights.sum())
+        self.weights_: FloatArray
+        if kind == "tied":
+            self.covariances_ = model.covariances[0]
+            return {"weights_": model.weights}
+        covariances = model.covariances[:, 0] if kind == "spherical" else model.covariances
+        return {"weights_": model.weights, "covariances_": covariances}
+
+    def predict_proba(self, X: Data) -> FloatArray:
+        """Each new row's probability of each component."""
+        memberships: FloatArray = self._per_row(X, "memberships")
+        return memberships
+
+    def score_samples(self, X: Data) -> FloatArray:
+        """The logarithm of the density at each row, after scaling."""
+        logs: FloatArray = -self._per_row(X, "losses")
+        return logs
+
+    def score(self, X: Data, y: Any = None) -> float:
+        """The mean of `score_samples`."""
+        return float(computed(self.score_samples(X).mean()))
+
+    def _iterate(self, blocks: Blocks, model: Mixture, floor: FloatArray, gaps: bool) -> Run:
+        n_iter, converged, loss = 0, False, math.inf
+        while n_iter < self.max_iter and not converged:
+            sums = blocks.total(_sums, model, gaps)
+            mass, lost = sums[:, MASS : LOSS + 1].sum(axis=0).tolist()
+            converged, loss, n_iter = abs(loss - lost) < self.tol * mass, lost, n_iter + 1
+            model = model.maximised(sums, self.covariance_type, floor)
+        return Run(model, loss, n_iter, converged)
+
+    def _with_given(self, model: Mixture, centers: FloatArray) -> Mixture:
+        if isinstance(self.init, str):
+            return model
+        (k, width), weights, covariances = centers.shape, model.weights, model.covariances
+        if self.weights_init is not None:
+            weights = np.array(self.weights_init, dtype=np.float64)
+            if weights.shape != (k,) or not 0 < weights.min() <= weights.sum() < np.inf:
+                raise ParameterError(f"weights_init must hold {k} numbers above 0.")
+        if self.precisions_init is not None:
+            shapes = {"full": (k, width, width), "tied": (width, width), "diag": (k, width)}
+            shape = shapes.get(self.covariance_type, (k,))
+            try:
+                given = np.array(self.precisions_init, dtype=np.float64)
+                values = given if self._diagonal else np.linalg.eigvalsh(given)
+                usable = given.shape == shape and 0 < values.min() <= values.max() < np.inf
+            except (ValueError, TypeError):
+                usable = False
+            if not usable:
+                raise ParameterError(f"precisions_init must be positive definite, shape {shape}.")
+            inverse = 1 / given.reshape(k, -1) if self._diagonal else np.linalg.inv(given)
+            covariances = np.broadcast_to(inverse, covariances.shape).copy()
+        return Mixture(weights / weights.sum(), centers, covariances)
+
+
+def _filled(block: Block, means: FloatArray) -> Block:
+    gaps = np.isnan(block.rows)
+    return Block(np.where(gaps, means, block.rows), np.where(gaps.any(axis=1), _FILLED_WEIGHT, 1))
+
+
+def _sums(block: Block, model: Mixture, gaps: bool) -> FloatArray:
+    return model.sums(block.rows, gaps)
+
+
+def _hard_sums(block: Block, model: Mixture) -> FloatArray:
+    labels = Means(model.centers).rate(block.rows).labels
+    return model.hard_sums(block.rows, labels, block.weights)

@@ -1,0 +1,92 @@
+"""The geometry of a self-organising map. Units are numbered row by row."""
+
+import numpy as np
+
+from rulepeak.arrays import FloatArray, IntArray
+from rulepeak.distances.jit import REORDER, kernel
+
+
+def principal_plane(rows: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """The mean, and the first two principal axes, each as long as its standard deviation."""
+    steps = rows - rows[0]
+    offset = steps.mean(axis=0)
+    steps -= offset
+    wide = steps.shape[1] > len(steps)
+    values, vectors = np.linalg.eigh(steps @ steps.T if wide else steps.T @ steps)
+    values, vectors = values[:-3:-1].clip(0), vectors.T[:-3:-1]
+    axes = np.zeros((2, rows.shape[1]))
+    axes[: len(values)] = vectors @ steps if wide else vectors * np.sqrt(values)[:, None]
+    # LAPACK may give either direction.
+    axes *= np.sign(axes[[0, 1], np.abs(axes).argmax(axis=1)])[:, None] / np.sqrt(len(rows))
+    return rows[0] + offset, axes
+
+
+def spread_out(mean: FloatArray, axes: FloatArray, shape: tuple[int, int]) -> FloatArray:
+    """Prototypes evenly over the plane, the grid's longer side along the first axis."""
+    down, across = (np.linspace(-1, 1, side) * (side > 1) for side in shape)
+    first, second = axes if shape[0] > shape[1] else axes[::-1]
+    places: FloatArray = mean + down[:, None, None] * first + across[:, None] * second
+    return places.reshape(-1, len(mean))
+
+
+def smoothed(
+    prototypes: FloatArray,
+    hits: FloatArray,
+    steps: FloatArray,
+    origin: FloatArray,
+    shape: tuple[int, int],
+    width: float,
+) -> FloatArray:
+    """One epoch's prototypes, from each unit's rows: their number and their sum of differences."""
+    sums = np.column_stack((steps + hits[:, None] * (prototypes - origin), hits))
+    # A Gaussian on the grid is the product of one down it and one across.
+    down, across = (
+        np.exp(-0.5 * (np.subtract.outer(places, places) / width) ** 2)
+        for places in map(np.arange, shape)
+    )
+    sums = (down @ sums.reshape(shape[0], -1)).reshape(*shape, -1)
+    sums = (across @ sums).reshape(len(prototypes), -1)
+    reached = sums[:, -1:] > 1e-280  # a unit that no row reaches stays where it is
+    return np.where(reached, origin + sums[:, :-1] / np.where(reached, sums[:, -1:], 1), prototypes)
+
+
+def u_matrix(prototypes: FloatArray) -> FloatArray:
+    """Each prototype's mean distance to those around it, sideways and diagonally."""
+    sums, counts = np.zeros((2, *prototypes.shape[:2]))
+    whole, head, tail = slice(None), slice(None, -1), slice(1, None)
+    for here, there in (
+        ((whole, head), (whole, tail)),
+        ((head, whole), (tail, whole)),
+        ((head, head), (tail, tail)),
+        ((head, tail), (tail, head)),
+    ):
+        distances = np.sqrt(((prototypes[here] - prototypes[there]) ** 2).sum(axis=2))
+        for side in (here, there):
+            sums[side] += distances
+            counts[side] += 1
+    means: FloatArray = sums / np.maximum(counts, 1)
+    return means
+
+
+@kernel(fastmath=REORDER)
+def count_torn(
+    rows: FloatArray,
+    prototypes: FloatArray,
+    down: int,
+    across: int,
+    best: IntArray,
+    next_least: FloatArray,
+) -> int:
+    """How many rows have no unit around their best that is as near as their second best."""
+    torn = 0
+    for i in range(len(rows)):
+        y, x, least = best[i] // across, best[i] % across, np.inf
+        for a in range(max(y - 1, 0), min(y + 2, down)):
+            for b in range(max(x - 1, 0), min(x + 2, across)):
+                if a != y or b != x:
+                    square = 0.0
+                    for j in range(rows.shape[1]):
+                        square += (rows[i, j] - prototypes[a * across + b, j]) ** 2
+                    least = min(least, square)
+        torn += least > next_least[i] * (1 + 1e-12)
+    return torn

@@ -1,0 +1,116 @@
+"""The chunks of a Dask array or data frame, as blocks that stay where they are."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import attrs
+import numpy as np
+from dask.base import compute, persist
+from dask.delayed import delayed
+
+from rulepeak.arrays import Data, FloatArray
+from rulepeak.distances.space import Space
+from rulepeak.distributed import active_client, in_chunk
+from rulepeak.errors import DataError
+from rulepeak.tables.scaling import Scale, Scaling
+from rulepeak_plugins.partitioning.blocks import Block, Blocks, add_up
+
+R = TypeVar("R")
+
+_FAN_IN = 16
+
+
+class DaskBlocks(Blocks):
+    """Each call is a new graph of pure tasks, so Dask can redo whatever a dead worker held."""
+
+    def map(self, function: Callable[..., R], *arguments: Any) -> list[R]:
+        return self.ask(function, dict.fromkeys(range(len(self)), arguments))
+
+    def ask(self, function: Callable[..., R], questions: dict[int, tuple[Any, ...]]) -> list[R]:
+        return list(compute(*self._tasks(function, questions)))
+
+    def total(self, function: Callable[..., FloatArray], *arguments: Any) -> FloatArray:
+        tasks = self._tasks(function, dict.fromkeys(range(len(self)), arguments))
+        while len(tasks) > _FAN_IN:
+            groups = range(0, len(tasks), _FAN_IN)
+            tasks = [delayed(add_up)(*tasks[i : i + _FAN_IN]) for i in groups]
+        return add_up(*compute(*tasks))
+
+    def changed(self, function: Callable[..., Block], *arguments: Any) -> "DaskBlocks":
+        return DaskBlocks(self._tasks(function, dict.fromkeys(range(len(self)), arguments)))
+
+    def fresh(self) -> "DaskBlocks":
+        return self
+
+    def kept(self) -> "DaskBlocks":
+        """Held by the workers. With no cluster they are read anew each time, to bound memory."""
+        return DaskBlocks(persist(*self.parts)) if active_client() else self
+
+    def _tasks(self, function: Callable[..., Any], questions: dict[int, Any]) -> list[Any]:
+        run = delayed(_run, name=function.__name__.strip("_"))
+        return [
+            run(_Call(function, arguments), self.parts[b]) for b, arguments in questions.items()
+        ]
+
+
+class _Call:
+    """Keeps Dask from searching the arguments for tasks."""
+
+    def __init__(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
+        self.function, self.arguments = function, arguments
+
+
+def _run(call: _Call, block: Block) -> Any:
+    return call.function(Block(block.rows, block.weights), *call.arguments)
+
+
+def stand_in(X: Data) -> Data:
+    """A made-up row with the columns of `X`, from which to learn them."""
+    if X.ndim != 2 or np.isnan(X.shape[1]):
+        raise DataError(f"A Dask array must have rows and known columns, not shape {X.shape}.")
+    if not hasattr(X, "columns"):
+        return np.ones((1, X.shape[1]))
+    if others := [name for name, dtype in X.dtypes.items() if dtype.kind not in "biuf"]:
+        raise DataError(
+            f"Column {others[0]!r} does not hold numbers, as all in a Dask data frame must. "
+            "Leave it out, or encode it with dask.dataframe.get_dummies."
+        )
+    import pandas  # type: ignore[import-untyped]
+
+    return pandas.DataFrame(np.ones((1, X.shape[1])), columns=X.columns)
+
+
+def open_blocks(X: Data, space: Space, scale: Scale) -> tuple[Space, DaskBlocks]:
+    """Learn the scaling of `X`, and place its chunks in that space."""
+    chunks = X.to_delayed() if hasattr(X, "columns") else X.rechunk({1: -1}).to_delayed().ravel()
+    read = delayed(_read)
+    blocks = DaskBlocks([read(_Call(space.points, ()), c, i) for i, c in enumerate(chunks)]).kept()
+    blocks = DaskBlocks([part for part, n in zip(blocks.parts, blocks.weights, strict=True) if n])
+    if not len(blocks):
+        raise DataError("The table has no rows.")
+    if scale == "none":
+        return space, blocks
+    columns = blocks.columns
+    offset, spread = columns.mean, np.sqrt(columns.variance)
+    if scale == "minmax":
+        offset, spread = columns.low, columns.high - columns.low
+    elif scale == "mad":
+        spread = blocks.total(_deviations, offset) / columns.weight
+    constant = columns.low == columns.high
+    scaling = Scaling(np.where(constant, columns.low, offset), np.where(constant, 1.0, spread))
+    return attrs.evolve(space, scaling=scaling), blocks.changed(_scaled, scaling).kept()
+
+
+def _read(place: _Call, chunk: Data, number: int) -> Block:
+    with in_chunk(number):
+        rows = place.function(chunk).rows if len(chunk) else np.empty(chunk.shape)
+    return Block(rows, np.ones(len(rows)))
+
+
+def _deviations(block: Block, mean: FloatArray) -> FloatArray:
+    deviations: FloatArray = np.nansum(np.abs(block.rows - mean), axis=0)
+    return deviations
+
+
+def _scaled(block: Block, scaling: Scaling) -> Block:
+    return Block(scaling.apply(block.rows), block.weights)

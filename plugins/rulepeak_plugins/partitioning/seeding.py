@@ -1,0 +1,194 @@
+"""Choosing rows as starting centres. How the rows are cut into blocks does not change the choice.
+
+Arthur and Vassilvitskii (2007), k-means++: the advantages of careful seeding.
+"""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Literal
+
+import numpy as np
+
+from rulepeak.arrays import FloatArray
+from rulepeak.distances.jit import REORDER, kernel
+from rulepeak.errors import ParameterError
+from rulepeak_plugins.partitioning.blocks import Block, Blocks, add_up, first_least
+from rulepeak_plugins.partitioning.strips import (
+    UNWEIGHTED,
+    WIDTH,
+    all_squares,
+    gather_next,
+    new_strip,
+)
+
+Seeding = Literal["k-means++", "random", "farthest", "subtractive"]
+
+_SUBTRACTIVE_ROWS = 4096
+
+
+def draw_luck(random: np.random.Generator, starts: int, k: int) -> FloatArray:
+    """All the random numbers of each start: for each centre, one for each candidate."""
+    # The kernel measures four candidates as quickly as one.
+    return random.random((starts, k, 4 * math.ceil((2 + math.log(k)) / 4)))
+
+
+def seed(
+    blocks: Blocks, method: Seeding, luck: FloatArray, factors: FloatArray = UNWEIGHTED
+) -> FloatArray:
+    """A distinct row for each line of `luck`. `factors` may weigh the columns, all in one row."""
+    blocks, k = blocks.fresh(), len(luck)
+    if method == "subtractive":
+        chosen = _peaks(blocks, k)
+    else:
+        chosen = _draw(blocks, blocks.weights, luck[: k if method == "random" else 1, 0], _weights)
+        if len(chosen) > 1:
+            chosen = chosen[np.sort(np.unique(chosen, axis=0, return_index=True)[1])]
+    odds = None
+    while len(chosen) < k:
+        if method in ("farthest", "subtractive"):
+            row = _farthest(blocks, chosen, factors, k)
+        else:
+            if odds is None:
+                odds = np.array(blocks.map(_errors, chosen, chosen[:0], factors))[:, 0]
+            if not odds.any():
+                raise _too_few(k, len(chosen))
+            candidates = _draw(blocks, odds, luck[len(chosen)], _odds, chosen, factors)
+            errors = blocks.map(_errors, chosen, candidates, factors)
+            best = first_least(add_up(*errors)[1:].tolist())
+            row, odds = candidates[best], np.array(errors)[:, 1 + best]
+        chosen = np.concatenate((chosen, row[None]))
+    return chosen
+
+
+def reseed(
+    blocks: Blocks, centers: FloatArray, empty: Any, factors: FloatArray = UNWEIGHTED
+) -> FloatArray:
+    """The centres, with each that is marked `empty` moved to the row farthest from all others."""
+    blocks, chosen, centers = blocks.fresh(), centers[~empty], centers.copy()
+    for c in np.flatnonzero(empty):
+        centers[c] = _farthest(blocks, chosen, factors, len(centers))
+        chosen = np.concatenate((chosen, centers[c : c + 1]))
+    return centers
+
+
+def _too_few(k: int, distinct: int) -> ParameterError:
+    return ParameterError(
+        f"Cannot make {k} clusters from {distinct:,} distinct row{'s' * (distinct > 1)}, not "
+        f"counting rows and columns of weight 0. Set n_clusters between 1 and {distinct:,}."
+    )
+
+
+def _peaks(blocks: Blocks, k: int) -> FloatArray:
+    from rulepeak_plugins.fuzzy.subtractive import Subtractive
+
+    evenly = (np.arange(_SUBTRACTIVE_ROWS) + 0.5) / _SUBTRACTIVE_ROWS
+    sample = _draw(blocks, blocks.weights, evenly, _weights)
+    with suppress(ParameterError):  # the sample may lack the rare rows that make up k
+        return sample[Subtractive(n_clusters=k).fit(sample).center_indices_]
+    return sample[:1]
+
+
+def _draw(
+    blocks: Blocks, totals: FloatArray, luck: FloatArray, odds: Callable[..., Any], *arguments: Any
+) -> FloatArray:
+    """The rows, in order and once each, at these shares of the way through all blocks' `odds`."""
+    if len(blocks) == 1:
+        return blocks.map(_rows_at, luck, odds, *arguments)[0]
+    ends = totals.cumsum()
+    targets = luck * ends[-1]
+    homes = np.minimum(ends.searchsorted(targets, "right"), np.flatnonzero(totals)[-1])
+    shares = 1 - (ends[homes] - targets) / totals[homes]
+    questions = {b: (shares[homes == b], odds, *arguments) for b in sorted(set(homes.tolist()))}
+    return np.concatenate(blocks.ask(_rows_at, questions))
+
+
+def _rows_at(
+    block: Block, shares: FloatArray, odds: Callable[..., FloatArray], *arguments: Any
+) -> FloatArray:
+    hit = np.zeros(len(block.rows), dtype=np.bool_)
+    _mark(odds(block, *arguments), np.sort(shares), hit)
+    return block.rows.compress(hit, axis=0)
+
+
+def _farthest(blocks: Blocks, chosen: FloatArray, factors: FloatArray, k: int) -> FloatArray:
+    found = blocks.map(_farthest_in, chosen, factors)
+    square, row = max(found, key=lambda pair: pair[0])
+    if not square:
+        raise _too_few(k, len(chosen))
+    return row
+
+
+def _farthest_in(block: Block, chosen: FloatArray, factors: FloatArray) -> tuple[float, FloatArray]:
+    squares = _least(block, chosen, factors) * (block.weights > 0)
+    row = squares.argmax()
+    return squares[row], block.rows[row].copy()
+
+
+def _weights(block: Block) -> FloatArray:
+    return block.weights
+
+
+def _odds(block: Block, chosen: FloatArray, factors: FloatArray) -> FloatArray:
+    return block.weights * _least(block, chosen, factors)
+
+
+def _least(block: Block, chosen: FloatArray, factors: FloatArray) -> FloatArray:
+    """Each row's squared distance to the nearest chosen row."""
+    _errors(block, chosen, chosen[:0], factors)
+    least: FloatArray = block.memory[1]
+    return least
+
+
+def _errors(
+    block: Block, chosen: FloatArray, candidates: FloatArray, factors: FloatArray
+) -> FloatArray:
+    """The squared error about the chosen rows; then, about those and each candidate."""
+    seen, least = block.memory or (0, np.full(len(block.rows), np.inf))
+    block.memory = len(chosen), least
+    errors = np.zeros(1 + len(candidates))
+    _measure(block.rows, block.weights, chosen[seen:], candidates, factors, least, errors)
+    return errors
+
+
+@kernel(fastmath=REORDER)
+def _measure(
+    rows: FloatArray,
+    weights: FloatArray,
+    chosen: FloatArray,
+    candidates: FloatArray,
+    factors: FloatArray,
+    least: FloatArray,
+    errors: FloatArray,
+) -> None:
+    strip, squares = new_strip(rows.shape[1]), new_strip(len(candidates) + 4)
+    picks = np.empty(WIDTH, np.intp)
+    for start in range(0, len(rows), WIDTH):
+        count = gather_next(rows, start, picks, strip)
+        low, weight = least[start:], weights[start:]
+        for first in range(0, len(chosen), 4):
+            all_squares(strip, count, chosen[first : first + 4], factors, squares)
+            for c in range(min(4, len(chosen) - first)):
+                for i in range(count):
+                    low[i] = squares[c, i] if squares[c, i] < low[i] else low[i]
+        all_squares(strip, count, candidates, factors, squares)
+        for c in range(len(errors)):
+            error, other = 0.0, squares[c - 1] if c else low
+            for i in range(count):
+                error += weight[i] * (other[i] if other[i] < low[i] else low[i])
+            errors[c] += error
+
+
+@kernel
+def _mark(odds: FloatArray, shares: FloatArray, hit: Any) -> None:
+    """Mark the row at each of these rising shares of the way through `odds`."""
+    whole, last = 0.0, 0
+    for i in range(len(odds)):
+        whole += odds[i]
+        last = i if odds[i] > 0 else last
+    row, passed = 0, odds[0]
+    for share in shares:
+        while row < last and (passed <= share * whole or odds[row] == 0):
+            row += 1
+            passed += odds[row]
+        hit[row] = True

@@ -1,0 +1,111 @@
+"""What the attribute-weighted k-means methods share: all but their formulas."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rulepeak.arrays import FloatArray
+from rulepeak.clustering import shared
+from rulepeak.errors import ParameterError
+from rulepeak.parameters import parameter, parametrized
+from rulepeak.tables.scaling import Scale
+from rulepeak_plugins.partitioning.blocks import Blocks, Columns
+from rulepeak_plugins.partitioning.iterative import IterativeClusterer, Run
+from rulepeak_plugins.partitioning.lloyd import Means, lloyd
+
+
+@parametrized
+class AttributeWeighted(IterativeClusterer):
+    """k-means in which each cluster weighs the columns, the more the tighter it is in them."""
+
+    max_iter: int = shared.max_iter(100)
+    feature_weights: Sequence[float] | Sequence[Sequence[float]] | None = parameter(
+        None,
+        "The first weight of each column, or a row of them for each cluster; equal by default.",
+        at_least=0,
+        keyword=True,
+    )
+    learn_weights: bool = parameter(True, "If false, the weights stay fixed.", keyword=True)
+    scale: Scale = shared.scale("minmax")
+
+    def log_weights(
+        self, centers: FloatArray, squares: FloatArray, columns: Columns, used: Any
+    ) -> FloatArray:
+        """The logarithm of each cluster's weights of the `used` columns, up to a constant."""
+        raise NotImplementedError
+
+    def factors(self, weights: FloatArray) -> FloatArray:
+        """What multiplies each squared difference when a row is assigned."""
+        return weights
+
+    def objective(self, weights: FloatArray, squares: FloatArray) -> float:
+        """What the best start has least of."""
+        raise NotImplementedError
+
+    @property
+    def least_log(self) -> float:
+        """The floor of a weight's logarithm, below the largest. At 0, distinct rows would tie."""
+        return -27.0
+
+    @property
+    def keeps_order(self) -> bool:
+        return super().keeps_order or len(self._given_weights) > 1
+
+    @property
+    def _given_weights(self) -> list[Any]:
+        """The rows of `feature_weights`."""
+        if self.feature_weights is None:
+            return []
+        given: list[Any] = list(self.feature_weights)
+        return given if given and np.ndim(given[0]) else [given]
+
+    def search(self, blocks: Blocks) -> Run:
+        columns = blocks.columns
+        varied = columns.low < columns.high
+        weights = self._first_weights(varied if varied.any() else ~varied)
+        factors = self.factors(weights)
+        learn = self.learn_weights and varied.any()
+        used = slice(None) if varied.all() else varied
+        reweigh = partial(self._reweigh, columns, used) if learn else None
+
+        def run(centers: FloatArray) -> Run:
+            start = Means(centers, factors, weights)
+            return lloyd(blocks, start, self.max_iter, 0.0, reweigh, self._score)
+
+        return self.best_run(blocks, run, factors.mean(axis=0, keepdims=True))
+
+    def conclude(self, model: Means, loss: float, blocks: Blocks) -> dict[str, Any]:
+        self.feature_weights_: FloatArray
+        self.inertia_ = loss
+        return {"feature_weights_": model.weights}
+
+    def _score(self, model: Means, squares: FloatArray) -> float:
+        return self.objective(model.weights, squares)
+
+    def _reweigh(
+        self, columns: Columns, used: Any, centers: FloatArray, squares: FloatArray
+    ) -> Means:
+        logs = self.log_weights(centers, squares, columns, used)
+        shares = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), self.least_log))
+        weights = np.zeros(centers.shape)
+        weights[:, used] = shares / shares.sum(axis=1, keepdims=True)
+        return Means(centers, self.factors(weights), weights)
+
+    def _first_weights(self, used: Any) -> FloatArray:
+        weights = np.tile(used.astype(np.float64), (self.n_clusters, 1))
+        if rows := self._given_weights:
+            if len(rows) not in (1, self.n_clusters):
+                raise ParameterError(
+                    f"feature_weights has {len(rows)} rows. Give one, or one for each of the "
+                    f"{self.n_clusters} clusters."
+                )
+            weights *= [self.space_.features.expand(row, "feature_weights") for row in rows]
+        totals = weights.sum(axis=1, keepdims=True)
+        if not 0 < totals.min() <= totals.max() < np.inf:
+            raise ParameterError(
+                "feature_weights must be finite, and above 0 in some column that is not constant."
+            )
+        weights /= totals
+        return weights
