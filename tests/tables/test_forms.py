@@ -59,6 +59,7 @@ FORMS = {
     "empty columns": "".join(f",{line.replace(',', ',,', 1)},\n" for line in TEXT.splitlines()),
     "separator after the data only": HEADER + "\n" + BODY.replace("\n", ",\n"),
     "separator after the header only": HEADER + ",\n" + BODY,
+    "dashes": f"{HEADER}\n,-,,-,,\n{BODY}",
     "gaps": TEXT.replace(",,", ",NA,", 1).replace(",,", ",#N/A,", 1),
 }
 

@@ -4,9 +4,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from rulepeak import RulepeakError, RulepeakWarning
-from rulepeak.tables import Column, Schema, as_table, read_table
+from rulepeak.tables import Cells, Column, Level, Schema, Table, as_table, read_table
+from rulepeak.tables.series import text_cells
 
 ROWS = range(40)
 AGES = [30 + 7 * row % 23 for row in ROWS]
@@ -89,3 +92,18 @@ def test_na_is_a_gap_among_numbered_levels_and_a_level_among_words(saved):
 def test_a_binary_column_with_three_levels_is_refused(saved):
     with pytest.raises(RulepeakError, match="binary, but has 3 levels"):
         read_table(saved("sex\nf\nm\nx\n"), Schema((Column("sex", "binary"),)))
+
+
+def test_levels_that_look_alike_are_pointed_out(saved):
+    notes = read_table(saved("age,region\n40,AS\n50,EU\n60,AS.\n")).notes
+    assert "'AS' and 'AS.' in 'region' are read as two levels" in notes[-1]
+
+
+@given(st.lists(st.sampled_from([-9, -1, 0, 0.5, 1, 2, 3, 7, 1e300, -1e300, np.nan]), min_size=1))
+def test_numbers_and_their_spellings_get_the_same_codes(numbers):
+    levels = (Level("low", ("-1", "0")), Level("high", ("2",)))
+    column = Column("a", "ordinal", levels=levels, missing=("-9", "0"))
+    stored = Cells(np.array(numbers, dtype=float)), text_cells(list(map(float, numbers)))
+    expected = [{-1: 0, 2: 1, -9: np.nan, 0: np.nan}.get(n, -1) if n == n else n for n in numbers]
+    for cells in stored:
+        np.testing.assert_array_equal(Table(Schema((column,)), {"a": cells}).values("a"), expected)

@@ -33,7 +33,11 @@ def _exactly(*types: type) -> Any:
     return structure
 
 
-def _listed(wanted: Any, converter: cattrs.Converter) -> Any:
+def _is_tuple(type_: Any) -> bool:
+    return get_origin(type_) is tuple
+
+
+def _listed(wanted: Any, converter: cattrs.BaseConverter) -> Any:
     """A hook for tuples that refuses text and objects, which cattrs would iterate over."""
     item = get_args(wanted)[0]
     hook = converter.get_structure_hook(item)
@@ -53,7 +57,7 @@ def _converter() -> cattrs.Converter:
     )
     for wanted, types in {float: (int, float), int: (int,), str: (str,), bool: (bool,)}.items():
         converter.register_structure_hook(wanted, _exactly(*types))
-    converter.register_structure_hook_factory(lambda type_: get_origin(type_) is tuple, _listed)
+    converter.register_structure_hook_factory(_is_tuple, _listed)
     converter.register_unstructure_hook(float, lambda number: float(number) + 0.0)
     converter.register_unstructure_hook(int, int)
     converter.register_unstructure_hook(bool, bool)

@@ -74,7 +74,7 @@ def read_short_number(data: NDArray[np.uint8], start: int, mark: int) -> tuple[f
     value = float(np.int64(_eight_digits(word))) / _EXACT[np.uintp(count - whole)]
     doubtful = (count - whole == 3) & (not padded)
     form = PLAIN + (marked << doubtful) * (MARKED - PLAIN)
-    return value * (1 - 2 * negative), start + length, form
+    return value * (1 - 2 * negative), start + int(length), form
 
 
 @kernel(forceinline=True, _nrt=False)

@@ -8,8 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulepeak.arrays import FloatArray
+from rulepeak.distances.threads import parallel_map, thread_limit
 from rulepeak.tables.schema import Column, descriptive
 from rulepeak.tables.table import UNSEEN, Table
+
+_ROWS_FOR_THREADS = 50_000
 
 
 @attrs.frozen
@@ -98,13 +101,17 @@ def encode(inputs: Sequence[Input], table: Table) -> Encoded:
     """The table's columns, matched by name, with gaps and unseen levels filled."""
     values = np.empty((len(table), len(inputs)), order="F")
     flags = np.zeros(values.shape, dtype=np.uint8, order="F")
-    for position, input_ in enumerate(inputs):
-        cells, flag = values[:, position], flags[:, position]
+
+    def encode_input(position: int) -> None:
+        input_, cells, flag = inputs[position], values[:, position], flags[:, position]
         cells[:] = table.values(input_.column)
-        unusual = np.flatnonzero(~((cells >= input_.low) & (cells <= input_.high)))
-        beyond = Flag.UNSEEN if input_.column.has_levels else Flag.OUT_OF_RANGE
-        flag[unusual] = np.where(np.isnan(cells[unusual]), Flag.MISSING, beyond)
-        cells[unusual[flag[unusual] != Flag.OUT_OF_RANGE]] = input_.fill
+        if len(unusual := np.flatnonzero(~((cells >= input_.low) & (cells <= input_.high)))):
+            beyond = Flag.UNSEEN if input_.column.has_levels else Flag.OUT_OF_RANGE
+            flag[unusual] = np.where(np.isnan(cells[unusual]), Flag.MISSING, beyond)
+            cells[unusual[flag[unusual] != Flag.OUT_OF_RANGE]] = input_.fill
+
+    with thread_limit(1 if len(table) < _ROWS_FOR_THREADS else None):
+        parallel_map(encode_input, range(len(inputs)))
     return Encoded(values, flags)
 
 

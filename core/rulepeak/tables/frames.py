@@ -3,11 +3,14 @@
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from numpy.typing import NDArray
 
 from rulepeak.arrays import Data
+from rulepeak.distances.threads import map_blocks
 from rulepeak.errors import DataError, RulepeakWarning, suggest
 from rulepeak.tables.guess import describe, left_out_note
 from rulepeak.tables.schema import Column, Schema
@@ -76,5 +79,18 @@ def _array_cells(data: Data) -> list[Cells]:
     if array.ndim != 2:
         raise DataError(f"Expected a table of rows and columns, not shape {array.shape}.")
     if array.dtype.kind in "biuf":
-        return [number_cells(column, f"x{j}") for j, column in enumerate(array.T)]
+        return [number_cells(column, f"x{j}") for j, column in enumerate(_by_columns(array))]
     return [text_cells(column) for column in array.T.tolist()]
+
+
+def _by_columns(array: NDArray[Any]) -> NDArray[Any]:
+    """The transpose, with each column's cells side by side. A block at a time is much quicker."""
+    if array.flags.f_contiguous:
+        return array.T
+    columns = np.empty(array.shape[::-1], array.dtype)
+
+    def copy(start: int, stop: int) -> None:
+        columns[:, start:stop] = array[start:stop].T
+
+    map_blocks(copy, len(array), max(64, 2**16 // array.shape[1]))
+    return columns

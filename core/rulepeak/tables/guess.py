@@ -1,6 +1,7 @@
 """Guesses the kinds and levels that the schema leaves open."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
@@ -199,7 +200,14 @@ def _notes(table: Table, guessed: Sequence[Column], roles: Mapping[str, Role]) -
     if roles:
         yield left_out_note(roles)
     for column in guessed:
+        alike: dict[str, str] = {}
         for label in column.labels:
+            bare = fold(unicodedata.normalize("NFKC", label)).rstrip(".,;:!")
+            if (other := alike.setdefault(bare, label)) != label:
+                yield (
+                    f"{other!r} and {label!r} in {column.name!r} are read as two levels. If they "
+                    "are one, correct the cells, or merge them under `levels` in a schema."
+                )
             if fold(label) in NUMBER_GAPS:
                 yield (
                     f"{label!r} in {column.name!r} is read as a level. If it means a gap, list it "

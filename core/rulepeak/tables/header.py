@@ -59,7 +59,11 @@ def find_header(
         )
     if position:
         notes.append(f"Skipped what stands above the header on line {header.line}.")
-    return Header([tidy(cell) for cell in header.cells], header.last_line)
+    last = header
+    if len(rows) > position + 2 and not "".join(rows[position + 1].cells).strip(" -–—"):
+        last = rows[position + 1]
+        notes.append(f"Skipped the dashes below the header, on line {last.line}.")
+    return Header([tidy(cell) for cell in header.cells], last.last_line)
 
 
 def _below_titles(rows: Sequence[Row]) -> int:

@@ -1,7 +1,7 @@
 """One column of a frame, array or list, as cells."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -66,7 +66,9 @@ def polars_cells(series: "pl.Series") -> Cells:
     import polars as pl
 
     dtype = series.dtype
-    if dtype.is_numeric() and not (dtype.is_integer() and (series > _LARGEST_WHOLE).any()):
+    if dtype.is_numeric() and not (
+        dtype.is_integer() and cast(int, series.max() or 0) > _LARGEST_WHOLE
+    ):
         return number_cells(series.cast(pl.Float64).to_numpy(), series.name)
     if dtype == pl.Boolean:
         return Cells(series.cast(pl.Float64).to_numpy(), ["False", "True"])
@@ -75,6 +77,11 @@ def polars_cells(series: "pl.Series") -> Cells:
     ordered = isinstance(dtype, pl.Enum)
     if not isinstance(dtype, pl.Enum):
         series = series.cast(pl.String)
+        # Mostly a few levels, all of which the first rows show: then one pass is enough.
+        first = series.head(1_000).drop_nulls().unique(maintain_order=True)
+        coded = series.cast(pl.Enum(first), strict=False) if len(first) < 100 else None
+        if coded is not None and coded.null_count() == series.null_count():
+            return Cells(coded.to_physical().cast(pl.Float64).to_numpy(), first.to_list())
         distinct = series.drop_nulls().unique(maintain_order=True)
         if len(distinct) == len(series):
             return Cells(np.arange(len(series), dtype=np.float64), distinct.to_list())

@@ -9,7 +9,7 @@ import numpy as np
 
 from rulepeak.errors import DataError
 from rulepeak.tables.numbers import Typist
-from rulepeak.tables.schema import Column, Level
+from rulepeak.tables.schema import Column, Kind, Level
 from rulepeak.tables.series import listed_cells
 from rulepeak.tables.source import Block, ReadOptions, Source
 from rulepeak.tables.spelling import GAPS, YES, level_key, spell, tidy
@@ -73,7 +73,7 @@ def _describe(name: str, cells: Cells, about: Any) -> Column:
     levels = [Level(label, tuple(codes)) for label, codes in spellings.items()]
     if len(levels) == 2:
         levels.sort(key=lambda level: level_key(level.label) in YES)
-    kind = "ordinal" if measure == "ordinal" and len(levels) > 2 else None
+    kind: Kind | None = "ordinal" if measure == "ordinal" and len(levels) > 2 else None
     return attrs.evolve(column, kind=kind, levels=tuple(levels))
 
 

@@ -22,6 +22,8 @@ from rulepeak.tables.spelling import (
 #: The code of a level that the column does not know.
 UNSEEN = -1.0
 
+_SMALL = 2**15
+
 
 @attrs.frozen(eq=False)
 class Cells:
@@ -131,13 +133,12 @@ class Table:
         if isinstance(column, str):
             column = self.column(column)
         cells = self.cells[self.column(column.name).name]
-        if column.is_numeric and cells.spellings is None:
-            gaps = [key for key in column.missing_keys if isinstance(key, float)]
-            return (
-                np.where(np.isin(cells.values, gaps), np.nan, cells.values)
-                if gaps
-                else (cells.values)
-            )
+        if cells.spellings is None:
+            keys = [key for key in (*column.missing_keys, *column.codes) if isinstance(key, float)]
+            if column.is_numeric:
+                return _without(cells.values, keys)
+            if keys and all(key.is_integer() and abs(key) < _SMALL for key in keys):
+                return _recoded(column, cells.values, list(map(int, keys)))
         spellings, positions = cells.distinct()
         meaning = _number if column.is_numeric else _code
         values: FloatArray = np.array([*(meaning(column, s) for s in spellings), np.nan])[positions]
@@ -163,6 +164,30 @@ def require_distinct_names(names: Mapping[int, str]) -> None:
                 f"Columns {earlier + 1} and {position + 1} of the header have the same name, "
                 f"{name!r}. Rename one of them."
             )
+
+
+def _without(numbers: FloatArray, gaps: Sequence[float]) -> FloatArray:
+    if gaps and (absent := np.isin(numbers, gaps)).any():
+        return np.where(absent, np.nan, numbers)
+    return numbers
+
+
+def _recoded(column: Column, numbers: FloatArray, keys: Sequence[int]) -> FloatArray:
+    """The codes of levels that are spelt as small whole numbers, by looking each cell up."""
+    low = min(keys) - 1
+    lookup = np.full(max(keys) - low + 2, UNSEEN)
+    for key in keys:
+        lookup[key - low] = np.nan if key in column.missing_keys else column.codes[key]
+    codes = np.empty(len(numbers))
+    with np.errstate(invalid="ignore"):
+        for start in range(0, len(numbers), _SMALL):  # a part that stays in the cache
+            part, out = numbers[start : start + _SMALL], codes[start : start + _SMALL]
+            whole = part.astype(np.intp)
+            odd = (whole != part).nonzero()
+            whole -= low
+            lookup.take(whole, mode="clip", out=out)
+            out[odd] = np.where(np.isnan(part[odd]), np.nan, UNSEEN)
+    return codes
 
 
 def _number(column: Column, spelling: str) -> float:

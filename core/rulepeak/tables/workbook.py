@@ -5,7 +5,6 @@ import re
 import zipfile
 from collections.abc import Collection, Iterator, Mapping
 from functools import reduce
-from itertools import islice
 
 import attrs
 import fastexcel
@@ -70,7 +69,7 @@ def _load(workbook: fastexcel.ExcelReader, name: str, dtype: fastexcel.DType) ->
 
 
 def _head(texts: pl.DataFrame, filled: BoolArray) -> Iterator[Row]:
-    for row in islice(np.flatnonzero(filled), HEAD_ROWS):
+    for row in np.flatnonzero(filled)[:HEAD_ROWS].tolist():
         yield Row([cell or "" for cell in texts.row(row)], row + 1, row + 1)
 
 
