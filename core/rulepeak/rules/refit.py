@@ -15,7 +15,7 @@ from rulepeak.rules.parts import Consequent, LinearTerm
 
 _RIDGES = np.logspace(-8, 2, 11)
 #: In recalibration, a rule's old probabilities count as much as this many rows.
-_PRIOR_ROWS = 4
+_PRIOR_ROWS = 25
 
 
 def refit(model: RuleBase, cohort: Cohort, ridge: float | None = None) -> RuleBase:
@@ -52,14 +52,20 @@ def recalibrate(model: RuleBase, cohort: Cohort) -> RuleBase:
     scores = cohort.scores(model)
     if not model.classes:
         residuals = attrs.evolve(cohort, outcomes=cohort.outcomes - scores.outputs[:, 0])
-        return mix(model, 1, refit(model, residuals), 1)
+        return _added(model, refit(model, residuals))
     if model.link != "identity":
         return refit(model, cohort)
     old = np.array([[then.constant for then in rule.then] for rule in model.rules])
     if model.task == "binary":
         old = np.hstack([1 - old, old] if model.positive else [old, 1 - old])
-    values = old = 0.999 * old + 0.001 / len(model.classes)
+    old = 0.999 * old + 0.001 / len(model.classes)
     targets = cohort.indicators(len(model.classes)) * cohort.weights[:, None]
+    # First every rule's odds move alike, to this cohort's rates; single rules then move from there.
+    reach = cohort.weights @ scores.shares
+    for _ in range(50):
+        old *= (targets.sum(axis=0) + 0.5) / (reach @ old + 0.5)
+        old /= old.sum(axis=1, keepdims=True)
+    values = old
     # The probabilities are a mixture with known shares, so EM finds the likeliest.
     for _ in range(500):
         counts = values * (scores.shares.T @ (targets / (scores.shares @ values)))
@@ -70,22 +76,21 @@ def recalibrate(model: RuleBase, cohort: Cohort) -> RuleBase:
     return with_constants(model, values)
 
 
-def mix(first: RuleBase, a: float, second: RuleBase, b: float) -> RuleBase:
-    """`first`, with `a` times its THEN values plus `b` times those of `second`."""
+def _added(first: RuleBase, second: RuleBase) -> RuleBase:
+    """`first`, with the THEN values of `second` added to its own."""
 
-    def mixed(one: Consequent, other: Consequent) -> Consequent:
+    def add(one: Consequent, other: Consequent) -> Consequent:
         slopes: dict[tuple[str, int | None], float] = defaultdict(float)
-        for weight, then in ((a, one), (b, other)):
-            for term in then.terms:
-                slopes[term.input, term.level] += weight * term.coefficient
+        for term in (*one.terms, *other.terms):
+            slopes[term.input, term.level] += term.coefficient
         terms = (LinearTerm(name, slope, level) for (name, level), slope in slopes.items())
-        return Consequent(a * one.constant + b * other.constant, tuple(terms))
+        return Consequent(one.constant + other.constant, tuple(terms))
 
     rules = (
-        attrs.evolve(one, then=tuple(map(mixed, one.then, other.then)))
+        attrs.evolve(one, then=tuple(map(add, one.then, other.then)))
         for one, other in zip(first.rules, second.rules, strict=True)
     )
-    shared = tuple(map(mixed, first.shared, second.shared))
+    shared = tuple(map(add, first.shared, second.shared))
     return attrs.evolve(first, rules=tuple(rules), shared=shared)
 
 

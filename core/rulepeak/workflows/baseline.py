@@ -33,7 +33,7 @@ def linear_scores(
     center, spread = matrix.mean(axis=0), matrix.std(axis=0)
     levels = np.array([feature.level is not None for feature in one_hot_features(inputs)])
     spread[levels | (np.ptp(matrix, axis=0) == 0)] = 1
-    linear = LogisticRegression(max_iter=1000) if n_classes else Ridge()
+    linear = LogisticRegression(max_iter=1000, tol=1e-6) if n_classes else Ridge()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         linear.fit((matrix - center) / spread, outcomes)

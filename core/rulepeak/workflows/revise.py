@@ -14,8 +14,9 @@ from rulepeak.language import Language
 from rulepeak.rules import RuleBase
 from rulepeak.rules.cohort import Cohort, read_outcomes
 from rulepeak.rules.directions import broken_directions
-from rulepeak.rules.refit import mix, recalibrate
+from rulepeak.rules.refit import recalibrate
 from rulepeak.rules.rounding import round_thens
+from rulepeak.rules.straighten import straighten
 from rulepeak.rules.support import with_support
 from rulepeak.tables import Schema, Table
 from rulepeak.tables.encoding import encode
@@ -38,6 +39,8 @@ from rulepeak.workflows.subgroups import split_by
 
 #: A few THEN values are settled by this many rows.
 _MOST_ROWS = 100_000
+#: Directions are first mended on this many; only the final model is checked on every row.
+_STRAIGHTENED_ROWS = 3_000
 
 
 @attrs.frozen(eq=False)
@@ -163,17 +166,13 @@ def _cohort(model: RuleBase, table: Table) -> Cohort:
 def _refitted(model: RuleBase, table: Table) -> RuleBase:
     """`model` with rounded THEN values, as near the best ones as the known directions allow."""
     cohort = _cohort(model, table).sample(_MOST_ROWS, 0)
-    best = recalibrate(model, cohort)
-    for step in (1, 0.75, 0.5, 0.25):
-        candidate = round_thens(mix(model, 1 - step, best, step), cohort)
-        if not broken_directions(candidate, cohort):
-            return candidate
-    return model
+    rounded = round_thens(recalibrate(model, cohort), cohort)
+    return straighten(rounded, cohort.sample(_STRAIGHTENED_ROWS, 0))
 
 
 def _finished(struck: RuleBase, original: RuleBase, table: Table, drop: list[str]) -> RuleBase:
-    model = _refitted(struck, table)
-    cohort = _cohort(model, table)
+    cohort = _cohort(struck, table)
+    model = straighten(_refitted(struck, table), cohort)
     if broken := broken_directions(model, cohort):
         raise DataError(
             f"After this revision the score would go against the known direction of {broken[0]!r}. "

@@ -1,0 +1,100 @@
+"""Moves the constants of THEN values, as little as it can, until known directions hold."""
+
+import attrs
+import numpy as np
+from scipy import optimize
+
+from rulepeak.arrays import FloatArray, IntArray
+from rulepeak.rules.base import RuleBase
+from rulepeak.rules.cohort import Cohort
+from rulepeak.rules.directions import TOLERANCE, reversals
+from rulepeak.rules.evaluator import apply_link, log_strengths, softmax, then_values
+from rulepeak.rules.rounding import round_thens
+
+_ROUNDS, _CUTS_PER_INPUT = 20, 4
+
+
+def straighten(model: RuleBase, cohort: Cohort) -> RuleBase:
+    """`model` if its directions hold; else the nearest rounded one that a search finds.
+
+    Each round forbids the worst reversals that remain. Constant THENs can always be straightened;
+    linear ones may not be, so check the result.
+    """
+    current, cuts = model, []
+    for number in range(_ROUNDS):
+        if not (worst := _worst(current, cohort)):
+            break
+        cuts += worst
+        starts, ends, classes = map(np.array, zip(*cuts, strict=True))
+        # Rounding can undo a near miss, so each round allows less.
+        allowed = TOLERANCE * 0.8 ** (number + 1)
+        current = round_thens(_nearest(model, cohort, starts, ends, classes, allowed), cohort)
+    return current
+
+
+def _worst(model: RuleBase, cohort: Cohort) -> list[tuple[FloatArray, FloatArray, int]]:
+    """The encoded rows at both ends of the largest reversals, and the class that each concerns."""
+    cuts = []
+    for position, input_ in enumerate(model.inputs):
+        if not input_.column.direction:
+            continue
+        found = reversals(model, cohort, input_)
+        for row in np.argsort(-found.sizes)[:_CUTS_PER_INPUT]:
+            if found.sizes[row] > 1:
+                start, end = cohort.encoded.values[[row, row]]
+                start[position], end[position] = found.starts[row], found.ends[row]
+                cuts.append((start, end, int(found.classes[row])))
+    return cuts
+
+
+def _nearest(
+    model: RuleBase,
+    cohort: Cohort,
+    starts: FloatArray,
+    ends: FloatArray,
+    classes: IntArray,
+    allowed: float,
+) -> RuleBase:
+    """The least change with which no score falls from `starts` to `ends` by over `allowed`."""
+    constants = np.array([[then.constant for then in rule.then] for rule in model.rules])
+    unit = 1.0 if model.classes else float(cohort.outcomes.std()) or 1.0
+    shares = cohort.scores(model).shares
+    metric = shares.T @ shares / len(shares) + 1e-4 * np.eye(len(constants))
+    values = np.vstack([starts, ends])
+    weights = softmax(log_strengths(model, values))
+    totals = sum(
+        w * then_values(model, r.then, values) for w, r in zip(weights, model.rules, strict=True)
+    )
+    if model.shared:
+        totals = totals + then_values(model, model.shared, values)
+    counted = np.arange(model.n_outputs)[:, None] >= (classes if model.n_outputs > 1 else 0)
+
+    def room(change: FloatArray) -> FloatArray:
+        scores = apply_link(model, totals + unit * change.reshape(constants.shape).T @ weights)
+        before, after = np.hsplit(scores, 2)
+        falls: FloatArray = ((before - after) * counted).sum(axis=0)
+        return allowed - falls / unit
+
+    def cost(change: FloatArray) -> tuple[float, FloatArray]:
+        pull = (metric @ change.reshape(constants.shape)).ravel()
+        return float(change @ pull) / 2, pull
+
+    limits, bounds = [{"type": "ineq", "fun": room}], None
+    if model.classes and model.link == "identity":
+        bounds = optimize.Bounds(-constants.ravel(), 1 - constants.ravel())
+        if model.n_outputs > 1:
+            limits.append({"type": "eq", "fun": lambda c: c.reshape(constants.shape).sum(axis=1)})
+    settings = {"bounds": bounds, "constraints": limits, "tol": 1e-10, "method": "SLSQP"}
+    change = optimize.minimize(cost, np.zeros(constants.size), jac=True, **settings).x
+    constants += unit * change.reshape(constants.shape)
+    if bounds:
+        constants = constants.clip(0, 1)
+        constants /= constants.sum(axis=1, keepdims=True) if model.n_outputs > 1 else 1
+    rules = (
+        attrs.evolve(
+            rule,
+            then=tuple(attrs.evolve(t, constant=c) for t, c in zip(rule.then, row, strict=True)),
+        )
+        for rule, row in zip(model.rules, constants.tolist(), strict=True)
+    )
+    return attrs.evolve(model, rules=tuple(rules))

@@ -1,0 +1,56 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import rulepeak as rp
+from tests.support import HEART
+
+HOSTILE = ["</script><img src=x onerror=alert(1)>", r"$\frac$", "<!--<script>", "__proto__"]
+
+
+@pytest.fixture(scope="session")
+def heart():
+    return rp.fit(rp.read_table(HEART / "heart.csv", HEART / "schema.toml"), by="sex")
+
+
+@pytest.fixture(scope="session")
+def heart_frame():
+    return pd.read_csv(HEART / "heart.csv")
+
+
+@pytest.fixture(scope="session")
+def hostile_frame():
+    """Two groups, under names and labels that would break a page or a plot. IDs start with MRN."""
+    random = np.random.default_rng(0)
+    sick = random.random(120) < 0.5
+    image, math, comment, proto = HOSTILE
+    return pd.DataFrame(
+        {
+            "patient_id": [f"MRN{number:05}" for number in range(120)],
+            image: random.normal(2.0 * sick),
+            math: random.normal(-2.0 * sick),
+            proto: np.where(sick ^ (random.random(120) < 0.2), comment, math),
+            comment: np.where(sick, image, math),
+        }
+    )
+
+
+def cohort_for(model, rows=200, seed=0):
+    """A frame of a sample model's inputs, with outcomes drawn from its own scores."""
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            i.name: random.choice(i.column.labels, rows)
+            if i.column.has_levels
+            else random.uniform(i.low, i.high, rows).round(1)
+            for i in model.inputs
+        }
+    )
+    scores = model.score(frame)
+    if model.classes:
+        codes = (scores.probabilities.cumsum(axis=1) < random.random((rows, 1))).sum(axis=1)
+        codes[: len(model.classes)] = range(len(model.classes))
+        frame[model.target.name] = np.array(model.classes)[codes]
+    else:
+        frame[model.target.name] = scores.prediction + random.normal(size=rows)
+    return frame

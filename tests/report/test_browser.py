@@ -1,0 +1,113 @@
+"""The pages, in a real browser."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rulepeak as rp
+from rulepeak.testing import samples
+from tests.report.conftest import HOSTILE, cohort_for
+from tests.support import engine
+
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:Not used as inputs")]
+
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    path = engine("chromium")
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Open a page at a phone's width. It may log no error, open no dialog and request nothing."""
+    page, faults, path = browser.new_page(), [], tmp_path / "report.html"
+    page.set_viewport_size({"width": 375, "height": 700})
+    for event in ("pageerror", "console", "dialog"):
+        page.on(event, lambda fault: faults.append(fault))
+    own = (path.as_uri(), "data:")
+    page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+
+    def open_(html):
+        path.write_text(html, encoding="utf-8")
+        page.goto(path.as_uri())
+        assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+        return page
+
+    yield open_
+    page.close()
+    assert faults == []
+
+
+def check_form(page, model, frame):
+    """Type each row in, and compare the page with the evaluator."""
+    scores, table = (
+        model.score(frame),
+        rp.tables.scoring_table(frame, [i.column for i in model.inputs]),
+    )
+    for row in range(len(frame)):
+        for position, input_ in enumerate(model.inputs):
+            value = float(table.values(input_.column)[row])
+            if input_.column.has_levels:
+                page.select_option(f"#input-{position}", "" if np.isnan(value) else str(int(value)))
+            else:
+                page.fill(f"#input-{position}", "" if np.isnan(value) else repr(value))
+        shown = float(page.get_attribute("#score-value", "data-value"))
+        assert shown == pytest.approx(scores.outputs[row].max(), abs=1e-9)
+        if model.classes:
+            assert page.inner_text("#score-value") == f"{shown:.1%}"
+            assert page.inner_text("#prediction") == scores.prediction[row]
+        shares = [
+            float(text[:-1]) / 100 for text in page.locator("#shares .figure").all_inner_texts()
+        ]
+        assert shares == pytest.approx(scores.shares[row], abs=6e-4)
+        warnings = page.locator("#warnings li").all_inner_texts()
+        assert len(list(filter(None, warnings))) == len(scores.warnings[row])
+
+
+def test_the_heart_form_gives_predicts_number_and_the_page_prints(show, heart, heart_frame):
+    page = show(heart.to_html())
+    assert page.is_hidden("#result")
+    check_form(page, heart.rule_base, heart_frame.loc[[0, 1, 87, 166]])
+    page.locator("#case input").first.fill("1,5")
+    assert page.is_visible("#mistake")
+    assert page.is_hidden("#result")
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 688, "height": 1000})  # A4, less its margins
+    assert page.evaluate("document.documentElement.scrollWidth") <= 688
+    assert page.pdf(prefer_css_page_size=True).startswith(b"%PDF")
+
+
+@pytest.mark.parametrize("kind", samples.samples())
+def test_the_form_scores_every_kind_of_model(show, kind):
+    model = samples.samples()[kind]
+    frame = cohort_for(model, 60)
+    page = show(rp.evaluate(model, frame).to_html("vi"))
+    check_form(page, model, pd.concat([frame[:1], frame[1:2].assign(age=120.0, grade=None)]))
+
+
+def test_hostile_names_are_text_and_their_form_works(show, hostile_frame):
+    found = rp.fit(hostile_frame, HOSTILE[2], folds=0, tuning="none", max_conditions=None)
+    page = show(found.to_html())
+    assert all(name in page.inner_text("main") for name in HOSTILE)
+    check_form(page, found.rule_base, hostile_frame[:3])
+
+
+def test_the_cluster_page_opens(show, hostile_frame):
+    page = show(rp.describe(rp.cluster(hostile_frame, "pam", [2, 3])).to_html())
+    assert HOSTILE[0] in page.inner_text("main")
+    assert "Silhouettes" in page.inner_text("#pictures")
