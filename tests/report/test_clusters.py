@@ -97,7 +97,7 @@ def test_a_matrix_of_distances_has_a_map_but_its_column_names_stay_out(blobs):
 
 def test_a_plugin_gets_each_picture_by_having_its_attribute(blobs, described):
     X, labels = blobs
-    leaves = [SimpleNamespace(count=count, children=[]) for count in (60, 40, 30)]
+    leaves = [{"size": size, "traits": HOSTILE} for size in (60, 40, 30)]
     clusterer = SimpleNamespace(
         labels_=labels,
         linkage_matrix_=linkage(X, "average"),
@@ -107,7 +107,7 @@ def test_a_plugin_gets_each_picture_by_having_its_attribute(blobs, described):
         eps_=1.5,
         u_matrix_=np.eye(4),
         feature_weights_=np.eye(3),
-        concept_tree_=SimpleNamespace(count=130, children=leaves),
+        concept_tree_={"size": 130, "children": leaves},
         center_potentials_=np.array([9.0, 6, 3]),
     )
     best = attrs.evolve(described.result.best, clusterer=clusterer)

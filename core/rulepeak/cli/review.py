@@ -85,15 +85,15 @@ def write_clusters(
 
     with terminal.progress_bars():
         description = describe(found)
+        model = description.rule_base
         files: dict[str, str | Iterable[str]] = {
+            **({"model.json": model.to_json()} if model else {}),
             "labels.csv": csv_chunks(description.result.columns()),
             "report.html": description.to_html(language),
         }
-    if description.rule_base:
-        files["model.json"] = description.rule_base.to_json()
     write_files({out / name: text for name, text in files.items()}, inputs=inputs)
     terminal.say(*description.notes, f"Wrote {', '.join(files)} to {out}")
-    if not description.rule_base and (out / "model.json").exists():
+    if not model and (out / "model.json").exists():
         terminal.say(
             f"The model.json in {out} is from an earlier run, and does not fit these labels."
         )

@@ -138,10 +138,11 @@ def _method_pictures(words: ClusterWording, language: Language) -> Iterator[Call
         plot, size = of(method_plots.plot_weights, columns=columns), drawing.grid_size(len(names))
         yield _picture(plot, _("Column weights"), caption, shows, size)
     if has("concept_tree_"):
-        caption = _("Each box is a concept, and splits into the boxes below it.")
-        sizes = sorted((child.count for child in clusterer.concept_tree_.children), reverse=True)
+        caption = _("Each box is a concept, and splits into the boxes to its right.")
+        sizes = [child["size"] for child in clusterer.concept_tree_.get("children", ())]
         shows = _("Rows in each concept") + ": " + ", ".join(map(count, sizes[:20]))
-        yield _picture(of(method_plots.plot_concept_tree), _("Concept tree"), caption, shows)
+        plot, size = of(method_plots.plot_concept_tree), method_plots.TREE_SIZE
+        yield _picture(plot, _("Concept tree"), caption, shows, size)
     if has("center_potentials_"):
         caption = _(
             "How many rows crowd round each centre, once the earlier centres have taken theirs."

@@ -21,6 +21,8 @@ from rulepeak.workflows.profiles import Profile
 #: A profile shows the columns and levels that differ most, up to this many.
 _MOST_FEATURES = 20
 _MOST_LINES = 8
+#: Profiles and silhouettes are drawn for the largest groups.
+_MOST_GROUPS = 18
 
 
 def plot_map(
@@ -61,20 +63,20 @@ def plot_silhouettes(
     description: Description, *, ax: Axes | None = None, language: Language = "en"
 ) -> Axes:
     """Each cluster's silhouettes, from its best-placed rows to its worst."""
-    drawn = [(g, g.silhouettes) for g in description.groups if g.silhouettes is not None]
+    drawn = [(g, g.silhouettes) for g in _largest(description) if g.silhouettes is not None]
     if not drawn:
         raise DataError("Silhouettes need at least two clusters.")
     ax, _ = drawing.axes(ax), translations(language).gettext
     total, top, middles = sum(group.rows for group, _widths in drawn), 0.0, []
     for group, widths in drawn:
-        height = max(group.rows / total, 0.04)  # leaves room for its label
+        height = max(group.rows / total, 0.06)  # leaves room for its label
         edges = np.linspace(top, top + height, len(widths) + 1)
         ax.stairs(widths[::-1], edges, orientation="horizontal", fill=True, color=_color(group))
         middles.append(top + height / 2)
         top += height + 0.02
-    mean = sum(group.silhouette * group.rows for group, _widths in drawn) / total
-    ax.axvline(mean, color=INK, linewidth=1, linestyle="--")
-    ax.set_yticks(middles, [group.label for group, _widths in drawn])
+    ax.axvline(ClusterWording(description).silhouette, color=INK, linewidth=1, linestyle="--")
+    ax.set_yticks(middles, [group.label for group, _widths in drawn], size="small")
+    ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     ax.set(ylim=(top, -0.02), xlim=(min(ax.get_xlim()[0], -0.1), 1))
     drawing.label_axes(ax, _("Silhouette"), _("Cluster"))
     return ax
@@ -121,7 +123,7 @@ def plot_profiles(
         raise DataError("There are no columns, or no clusters of enough rows, to profile.")
     words = ClusterWording(description, language)
     ax = drawing.axes(ax, drawing.grid_size(len(names)))
-    headings = [words.short_name(group) for group in description.groups]
+    headings = [words.short_name(group) for group in _largest(description)]
     drawing.grid(ax, table, names, headings, "{:+z.1f}", reach=2, signed=True)
     ax.set_xlabel(words._("Cluster"), color=INK)
     return ax
@@ -131,7 +133,7 @@ def profile_table(description: Description) -> tuple[list[str], FloatArray]:
     """The columns and levels that differ most, and their standard scores in each group."""
     scores = [
         [pair for profile in group.profiles.values() for pair in _standard_scores(profile)]
-        for group in description.groups
+        for group in _largest(description)
     ]
     if not scores or not scores[0]:
         return [], np.empty((0, len(scores)))
@@ -146,11 +148,17 @@ def _standard_scores(profile: Profile) -> list[tuple[str, float]]:
     if column.is_numeric:
         return [(column.title, (profile.mean - whole.mean) / (whole.sd or math.inf))]
     shares = profile.shares if profile.counts.any() else np.full(len(column.levels), np.nan)
+    title = column.title if len(column.title) <= 36 else column.title[:35] + "…"
     scores = [
-        (f"{column.title}: {label}", (share - usual) / (math.sqrt(usual * (1 - usual)) or math.inf))
+        (f"{title}: {label}", (share - usual) / (math.sqrt(usual * (1 - usual)) or math.inf))
         for label, share, usual in zip(column.labels, shares, whole.level_shares, strict=True)
     ]
     return scores[1:] if len(scores) == 2 else scores
+
+
+def _largest(description: Description) -> list[Group]:
+    kept = sorted(description.groups, key=lambda group: -group.rows)[:_MOST_GROUPS]
+    return [group for group in description.groups if group in kept]
 
 
 def _color(group: Group) -> str:

@@ -10,6 +10,7 @@ from rulepeak.report.wording import typical, typical_before
 from rulepeak.rules.phrases import Phrases, one_line
 from rulepeak.workflows.describe import NOISE, OTHER, Description, Group
 from rulepeak.workflows.performance import LEAST_ROWS
+from rulepeak.workflows.profiles import Profile
 
 #: Below this mean silhouette, clusters run into each other.
 _WEAK_SILHOUETTE = 0.25
@@ -64,9 +65,7 @@ class ClusterWording:
             group.profiles.values(),
             key=lambda p: -abs(np.nan_to_num(p.shift)) * (2 if p.column.has_levels else 1),
         )
-        return [
-            (one_line(p.column.title), typical(p), typical_before(p)) for p in profiles[:_TRAITS]
-        ]
+        return list(map(_trait, profiles[:_TRAITS]))
 
     @property
     def silhouette(self) -> float:
@@ -114,3 +113,13 @@ class ClusterWording:
                 ).format(least=LEAST_ROWS, count=count(tiny))
             )
         return sentences
+
+
+def _trait(profile: Profile) -> tuple[str, str, str]:
+    """A column's mean or, of its levels, the one that is most over-represented."""
+    title, whole = one_line(profile.column.title), profile.input.summary
+    if profile.column.is_numeric or whole is None or not profile.counts.any():
+        return title, typical(profile), typical_before(profile)
+    code = int(np.argmax(profile.shares - whole.level_shares))
+    level = f"{title}: {one_line(profile.column.labels[code])}"
+    return level, share(profile.shares[code]), share(whole.level_shares[code])

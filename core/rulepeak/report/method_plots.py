@@ -1,6 +1,6 @@
 """The pictures that belong to a method. Each takes any fitted clusterer that has its attribute."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,10 +15,12 @@ from rulepeak.errors import ParameterError
 from rulepeak.language import Language, translations
 from rulepeak.report import drawing, figures
 from rulepeak.report.drawing import BLUE, GREY, INK, ORANGE
+from rulepeak.workflows.performance import LEAST_ROWS
 
 _LEAVES, _STEPS, _MOST_WEIGHTS, _MOST_PEAKS = 24, 400, 20, 60
 #: A concept tree shows this many levels, and no concept with less than this share of the rows.
-_DEPTH, _LEAST_SHARE = 4, 0.01
+_DEPTH, _LEAST_SHARE = 3, 0.01
+TREE_SIZE, _LINE_HEIGHT = (7.0, 4.6), 0.032
 
 
 def _fitted(clusterer: Any, name: str) -> Any:
@@ -129,27 +131,40 @@ def weight_table(
 
 
 def plot_concept_tree(clusterer: Any, *, ax: Axes | None = None, language: Language = "en") -> Axes:
-    """The top of `concept_tree_`, whose nodes have a `count` of rows and `children`."""
+    """The top of `concept_tree_`: dictionaries with `size`, `children`, `cluster` and `traits`."""
     root = _fitted(clusterer, "concept_tree_")
-    ax, _ = drawing.axes(ax), translations(language).gettext
-    level, least = [(root, 0.0)], max(_LEAST_SHARE * root.count, 5)
-    for depth in range(_DEPTH):
+    ax, _ = drawing.axes(ax, TREE_SIZE), translations(language).gettext
+    level, depth = [(root, 0.0)], 0
+    while depth < _DEPTH and any(node.get("children") for node, _top in level):
         below = []
-        for node, left in level:
-            color = drawing.COLORS[5] if depth else drawing.PALE
-            ax.barh(depth, node.count, 0.92, left, color=color, edgecolor="white")
-            if node.count >= root.count * 0.03 * len(text := figures.count(node.count)):
-                ax.text(left + node.count / 2, depth, text, ha="center", va="center", color=INK)
-            for child in sorted(node.children, key=lambda child: -child.count):
-                if child.count >= least:
-                    below.append((child, left))
-                left += child.count
-        level = below
-    ax.set(xticks=[], xlim=(0, root.count))
-    ax.yaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.invert_yaxis()
-    drawing.label_axes(ax, _("Rows in each concept"), _("Depth"))
+        for node, top in level:
+            for child in node.get("children", ()):
+                height = child["size"] / root["size"]
+                if height >= _LEAST_SHARE and child["size"] >= LEAST_ROWS:
+                    _draw_concept(ax, child, depth, top, height)
+                    below.append((child, top))
+                top += height
+        level, depth = below, depth + 1
+    if not depth:
+        _draw_concept(ax, root, 0, 0, 1)
+    ax.set_xticks(np.arange(depth) + 0.5, map(str, range(1, depth + 1)))
+    ax.set(yticks=[], xlim=(0, max(depth, 1)), ylim=(1, 0))
+    drawing.label_axes(ax, _("Depth"), _("Rows in each concept"))
     return ax
+
+
+def _draw_concept(
+    ax: Axes, concept: Mapping[str, Any], depth: int, top: float, height: float
+) -> None:
+    """A box in its cluster's colour, with its size and as many of its traits as fit."""
+    cluster = concept.get("cluster")
+    color = drawing.cluster_color(-1 if cluster is None else cluster)
+    ax.bar(depth, height, 0.98, top, align="edge", color=color, alpha=0.3, edgecolor="white")
+    traits = (drawing.literal(trait, 34, 1) for trait in concept.get("traits", ()))
+    lines = [figures.count(concept["size"]), *traits][: int(height / _LINE_HEIGHT)]
+    ax.text(
+        depth + 0.03, top + height / 2, "\n".join(lines), va="center", size="x-small", color=INK
+    )
 
 
 def plot_potentials(clusterer: Any, *, ax: Axes | None = None, language: Language = "en") -> Axes:

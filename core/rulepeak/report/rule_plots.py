@@ -49,6 +49,8 @@ def plot_membership(
     else:
         centers = [test.center for test in tests.values() if isinstance(test, NumericCondition)]
         ends = [*profile.edges[[0, -1]], *centers]
+        if evaluation.new_cohort:
+            ends += [profile.input.low, profile.input.high]
         x = np.union1d(np.linspace(min(ends), max(ends), 80), centers)
         ax.stairs(heights, profile.edges, fill=True, color=PALE)
         ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))

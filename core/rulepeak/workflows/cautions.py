@@ -18,6 +18,8 @@ CautionKind = Literal["disguised_gap", "giveaway", "few_events", "shift", "more_
 _GAP_CODES = frozenset({0, -1, 9, -9, 99, -99, 999, -999, 9999, -9999, 99999, 888, 99.9, 999.9})
 #: The fewest rows of the rarest outcome for each condition or linear term.
 EVENTS_PER_TERM = 5
+#: Fewer values than this can differ from the training data's by chance.
+_LEAST_COMPARED = 30
 _SAMPLE = 20_000
 
 
@@ -119,5 +121,6 @@ def shifts(profiles: Iterable[Profile]) -> Iterator[Caution]:
         unknown = profile.rows - int(profile.counts.sum())
         if unknown / profile.rows - before.gap_share >= 0.2:
             yield Caution("more_gaps", profile.column.name, before.gap_share, unknown)
-        elif abs(profile.shift) >= (0.25 if profile.column.has_levels else 0.5):
+        far = abs(profile.shift) >= (0.25 if profile.column.has_levels else 0.5)
+        if far and profile.rows - unknown >= _LEAST_COMPARED:
             yield Caution("shift", profile.column.name, profile.shift)

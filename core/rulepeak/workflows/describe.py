@@ -24,11 +24,12 @@ from rulepeak.workflows.performance import LEAST_ROWS
 from rulepeak.workflows.profiles import Profile, profile_columns
 
 #: The largest clusters are described, up to this many. The rules call the rest `OTHER`.
-MAX_DESCRIBED = 16
+MAX_DESCRIBED = 40
 NOISE, OTHER = "-1", "other"
 
 #: How many rows the rules, each profile and the silhouettes are taken from.
 _RULE_ROWS, _PROFILE_ROWS, _SILHOUETTE_ROWS = 10_000, 50_000, 5_000
+_FEW_GROUPS = 5
 #: Rules are added if one for each cluster reproduces less than this share of the labels.
 _FAITHFUL, _WORTH_MORE_RULES = 0.95, 0.02
 
@@ -153,7 +154,9 @@ def _learn(table: Table, codes: IntArray, registry: Registry) -> RuleBase:
     """One rule for each group if that will do, and else the learner's usual number."""
     plugin, count = learner_plugin(registry, "classification"), int(codes.max()) + 1
     members = [np.flatnonzero(codes == code) for code in range(count)]
-    quotas = (max(math.ceil(_RULE_ROWS * len(rows) / len(codes)), 50) for rows in members)
+    # The learner's time grows with both the rules and the classes.
+    budget = _RULE_ROWS * min(1, _FEW_GROUPS / count)
+    quotas = (max(math.ceil(budget * len(rows) / len(codes)), 30) for rows in members)
     rows = np.sort(np.concatenate(list(map(_sample, members, quotas))))
     table, codes = table.take(rows), codes[rows]
     # Of two classes, rules would speak of a class named 1 as of a risk.
@@ -161,7 +164,8 @@ def _learn(table: Table, codes: IntArray, registry: Registry) -> RuleBase:
     spoken = next(label for label in table.schema.target_column.labels if label != "1")
     fixed = {"positive": spoken} if count == 2 else {}
     best, merit = None, -math.inf
-    for size in track([{"max_rules": count}, {}], "Describing the clusters", 2):
+    sizes = [{"max_rules": count}, {}][: 1 + (count <= 3 * _FEW_GROUPS)]
+    for size in track(sizes, "Describing the clusters", len(sizes)):
         if best and merit >= _FAITHFUL:
             continue
         model: RuleBase = plugin.create(**fixed, **size).fit(table).rule_base_
