@@ -28,7 +28,7 @@ def _folder() -> Path:
     return folder
 
 
-def _mixed(rows: int, columns: int = 20, ids: str = "{}") -> pl.DataFrame:
+def _mixed(rows: int, columns: int = 20, ids: str = "") -> pl.DataFrame:
     """An ID, then measurements with a few gaps, counts and words, as 12 to 4 to 3."""
     random = np.random.default_rng(0)
     words = pl.Series(["north", "south", "east", "west"])
@@ -43,7 +43,8 @@ def _mixed(rows: int, columns: int = 20, ids: str = "{}") -> pl.DataFrame:
         return pl.Series(codes) if position % 19 < 16 else words.gather(codes % 4)
 
     frame = pl.DataFrame({f"x{position}": column(position) for position in range(columns - 1)})
-    return frame.select(pl.format(ids, pl.int_range(rows)).alias("id"), pl.all())
+    numbers = pl.int_range(rows)
+    return frame.select((pl.format(ids, numbers) if ids else numbers).alias("id"), pl.all())
 
 
 def _floats(rows: int) -> pl.DataFrame:

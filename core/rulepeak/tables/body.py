@@ -17,6 +17,7 @@ from rulepeak.errors import DataError, LimitError, RulepeakError
 from rulepeak.tables import decimals, scanner
 from rulepeak.tables.header import Header
 from rulepeak.tables.numbers import Typist, only_gaps
+from rulepeak.tables.packed import PackedTexts
 from rulepeak.tables.scanner import Bytes
 from rulepeak.tables.schema import Column
 from rulepeak.tables.source import Block
@@ -25,7 +26,8 @@ from rulepeak.tables.window import Window
 
 BATCH_BYTES = 2**23
 CHUNK_BYTES = 2**20
-LINE_END = re.compile(rb"\r\n?|\n")
+
+_LINE_END = re.compile(rb"\r\n?|\n")
 
 #: Unknown to a file's author, so that no file can make its spellings collide.
 _SEED = secrets.randbits(62) | 2**62 | 1
@@ -120,7 +122,7 @@ class Body:
     def _chunks(self, data: Bytes, line: int) -> list[_Chunk]:
         """Chunks that cover the data, and an empty one at its end."""
         cuts = [0]
-        while match := LINE_END.search(data.data, cuts[-1] + CHUNK_BYTES):
+        while match := _LINE_END.search(data.data, cuts[-1] + CHUNK_BYTES):
             cuts.append(match.end())
         spans = [(start, stop) for start, stop in pairwise([*cuts, len(data)]) if start < stop]
         counts = parallel_map(lambda span: scanner.count_lines(data[span[0] : span[1]]), spans)
@@ -183,7 +185,8 @@ def _texts(data: Bytes, values: FloatArray, size: int, keep_numbers: bool) -> Ce
     table = np.zeros(2 << most.bit_length(), np.uint32)
     starts, texts = np.empty(most + 1, np.int64), np.empty(size, np.uint8)
     count = scanner.intern_texts(data, values, positions, _SEED, table, starts, texts)
-    *spellings, _ = str(texts[: starts[count]].data, "utf-8").replace('""', '"').split("\0")
-    if len(spellings) != count:
+    content = texts[: starts[count]].tobytes()
+    if content.decode().count("\0") != count:
         raise UnicodeError
-    return Cells(positions, spellings)
+    spellings = PackedTexts(content, starts[: count + 1].copy())
+    return Cells(positions, spellings if count > limits.MAX_LEVELS else spellings[:])

@@ -4,10 +4,14 @@ Short numbers take one exact division (Clinger 1990). Longer ones are multiplied
 double-double arithmetic (Dekker 1971), and given up in the rare case that this leaves a doubt.
 """
 
+import sys
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
+from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from rulepeak.distances.jit import kernel
@@ -19,6 +23,7 @@ _PLUS, _MINUS, _ZERO, _E = b"+-0e"
 _LOWER_CASE = 0x20
 _REACH = 200
 _EXACT = np.array([float(10**exponent) for exponent in range(23)])
+_WHOLE = np.array([10**exponent for exponent in range(9)], np.uint64)
 _ONE, _EIGHT, _TEN = np.uint64(1), np.uint64(8), np.uint64(10)
 _ONES, _ZEROS, _TO_TOP, _TOPS = (np.uint64(0x0101010101010101 * n) for n in (1, _ZERO, 0x76, 0x80))
 
@@ -30,13 +35,24 @@ def _two_parts(number: Fraction) -> tuple[float, float]:
 _POWERS = np.array([_two_parts(Fraction(10) ** e) for e in range(-_REACH, _REACH + 1)])
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _load_word(typing: Any, data: Any, first: Any) -> Any:
+    """Eight bytes from any offset in one load, the first byte lowest."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        address = builder.gep(array.data, [arguments[1]])
+        pointer = builder.bitcast(address, context.get_value_type(types.uint64).as_pointer())
+        word = builder.load(pointer, align=1)
+        return word if sys.byteorder == "little" else builder.bswap(word)
+
+    return types.uint64(data, types.intp), generate
+
+
 @kernel(forceinline=True, _nrt=False)
 def _eight_bytes(data: NDArray[np.uint8], first: int) -> tuple[np.uint64, np.uint64]:
     """Eight bytes in one word, as digits, and the top bit of the first ones that are no digit."""
-    word = np.uint64(0)
-    for offset in range(8):
-        word |= np.uint64(data[np.uintp(first + offset)]) << np.uint64(8 * offset)
-    word ^= _ZEROS
+    word = _load_word(data, first) ^ _ZEROS
     return word, ((word + _TO_TOP) | word) & _TOPS
 
 
@@ -90,11 +106,14 @@ def read_number(data: NDArray[np.uint8], start: int, mark: int) -> tuple[float, 
             digits = digits * _TEN + np.uint64(digit)
         elif byte == mark and point < 0:
             point = end
-            while end + 9 < len(data):
-                word, others = _eight_bytes(data, end + 1)
-                if others:
-                    break
-                digits, end = digits * np.uint64(10**8) + _eight_digits(word), end + 8
+            if end + 25 < len(data):  # up to 24 decimals, with no branch on how many
+                taken = 8
+                for first_of_eight in range(end + 1, end + 25, 8):
+                    word, others = _eight_bytes(data, first_of_eight)
+                    taken = (np.int64(trailing_zeros(others)) >> 3) * (taken == 8)
+                    half = np.uint64(32 - 4 * taken)  # a shift by all 64 bits is undefined
+                    digits = digits * _WHOLE[np.uintp(taken)] + _eight_digits(word << half << half)
+                    end += taken
         else:
             break
         end += 1

@@ -1,5 +1,6 @@
 """CSV and its relatives: their layout, found from the first rows."""
 
+import codecs
 import csv
 import re
 from collections import Counter
@@ -8,7 +9,7 @@ from contextlib import suppress
 from itertools import islice
 
 from rulepeak.errors import ParameterError
-from rulepeak.tables.body import LINE_END, Body, fault
+from rulepeak.tables.body import Body, fault
 from rulepeak.tables.header import HEAD_ROWS, Row, find_header
 from rulepeak.tables.numbers import Typist
 from rulepeak.tables.scanner import LONG_CELL
@@ -17,7 +18,7 @@ from rulepeak.tables.window import PIECE_BYTES, Window, as_utf8
 
 #: The rarer a sign is within cells, the earlier it stands.
 _SEPARATORS = "\t;|,"
-_DECIMAL = re.compile(r"\s*-?\d+([.,])\d+\s*")
+_DECIMAL = re.compile(r"^-?[0-9]+([.,])[0-9]+ *$", re.MULTILINE)
 
 
 def open_delimited(
@@ -32,12 +33,12 @@ def open_delimited(
     header = find_header(head, known, options.get("header"), notes)
     window.use(ends[header.last_line])
     below = [row for row in head if row.line > header.last_line]
-    marks = Counter(m[1] for row in below for m in map(_DECIMAL.fullmatch, row.cells) if m)
+    marks = _DECIMAL.findall("\n".join(["\n".join(row.cells) for row in below]))
     body = Body(
         window,
         header,
         separator,
-        mark=options.get("decimal") or max(".,", key=marks.__getitem__),
+        mark=options.get("decimal") or max(".,", key=marks.count),
         # Some programs end each row of data, but not the header, with a separator.
         longest=max(len(header.names), len(below[0].cells) if below else 0),
         typist=Typist(options.get("decimal"), notes, continental=separator == ";"),
@@ -47,13 +48,14 @@ def open_delimited(
 
 def _first_lines(window: Window) -> tuple[list[str], list[int]]:
     """The first lines, and the offsets at which the text begins and each of them ends."""
-    data = window.lines(PIECE_BYTES).data
-    ends, lines, filled = [3 if data[:3] == "\ufeff".encode() else 0], [], 0
-    for match in LINE_END.finditer(data):
-        lines.append(str(data[ends[-1] : match.end()], "utf-8"))
-        ends.append(match.end())
+    data = window.lines(PIECE_BYTES).tobytes()
+    text = data.removeprefix(codecs.BOM_UTF8)
+    ends, lines, filled = [len(data) - len(text)], [], 0
+    for line in text.splitlines(keepends=True):
+        lines.append(line.decode())
+        ends.append(ends[-1] + len(line))
         filled += bool(lines[-1].strip(_SEPARATORS + " \r\n"))
-        if filled > 2 * HEAD_ROWS:
+        if filled > HEAD_ROWS + 10:
             break
     if "\0" in lines[0].strip("\0\r\n"):
         raise UnicodeError

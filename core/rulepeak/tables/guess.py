@@ -25,7 +25,7 @@ from rulepeak.tables.spelling import GAPS, NUMBER_GAPS, YES, fold, level_key, sp
 from rulepeak.tables.table import UNSEEN, Cells, Table
 
 #: How many distinct spellings show what a text column is.
-_SAMPLE = 2_000
+_SAMPLE = 500
 #: A number with a bound, a currency or a unit.
 _AMOUNT = re.compile(r"[<>≤≥~=$€£]* ?[-+]?[0-9][0-9.,]*( ?[%$€£₫đ]| [^0-9]{1,12}|[kmcµ]?[gml])?")
 
@@ -100,7 +100,10 @@ def _known_numbers(column: Column, cells: Cells) -> FloatArray:
 
 def _first_numbers(column: Column, cells: Cells) -> list[float]:
     """A few numbers, which are enough to settle most columns."""
-    return [n for n in cells.values[:64].tolist() if n == n and n not in column.missing_keys]
+    gaps = column.missing_keys
+    return [
+        number for number in cells.values[:32].tolist() if number == number and number not in gaps
+    ]
 
 
 def _counts(column: Column, cells: Cells) -> Iterator[tuple[str, int]]:
@@ -108,7 +111,7 @@ def _counts(column: Column, cells: Cells) -> Iterator[tuple[str, int]]:
     for spelling, count in zip(*cells.counts, strict=True):
         key = level_key(spelling)
         if (count or cells.ordered) and key not in GAPS and key not in column.missing_keys:
-            yield spelling, count
+            yield spelling, int(count)
 
 
 def _is_measured(column: Column, cells: Cells) -> bool:

@@ -26,6 +26,7 @@ _FORMS = {
 _PLAIN = {mark: str.maketrans(f"{mark}−", ".-", signs) for mark, signs in _GROUPING.items()}
 #: Whole numbers that are really codes: a float would lose their zeros or their last digits.
 _CODE = re.compile("0[0-9]+|[0-9]{16,}")
+_COUNTS = re.compile("(?:(?:0|[1-9][0-9]{0,14})\0)++")
 
 
 def _marks(spelling: str) -> str:
@@ -49,6 +50,16 @@ def _holds_numbers(column: Column, spellings: Sequence[str]) -> bool:
     return bool(numbers) and 2 * numbers >= len(sample)
 
 
+def _counted(column: Column, cells: Cells) -> Cells:
+    """Text that is all plain whole numbers, as those numbers, without a look at each one."""
+    spellings = cells.spellings
+    if not (spellings and column.may_be_numeric and spellings[0].isdecimal()) or cells.ordered:
+        return cells
+    if not _COUNTS.fullmatch("\0".join([*spellings, ""])):
+        return cells
+    return Cells(np.array([*map(float, spellings), np.nan])[cells.distinct()[1]])
+
+
 @attrs.define
 class Typist:
     """Turns one file's text into numbers, by the decimal marks that the file shows."""
@@ -69,7 +80,7 @@ class Typist:
 
     def survey(self, column: Column, cells: Cells) -> list[str] | None:
         """Take note of a text column's numbers, and give the marks that suit each spelling."""
-        if cells.spellings is None or not _holds_numbers(column, cells.spellings):
+        if cells.spellings is None or cells.ordered or not _holds_numbers(column, cells.spellings):
             return None
         marks = list(map(_marks, cells.spellings))
         for mark in _FORMS.keys() & marks:
@@ -84,6 +95,7 @@ class Typist:
 
     def typed(self, columns: Sequence[Column], block: Block) -> Block:
         """The block, with numbers in place of the text that spells them."""
+        block = Block(list(map(_counted, columns, block.cells)), block.lines)
         surveys = list(map(self.survey, columns, block.cells))
         cells = [
             self._levels(column, cells)

@@ -112,10 +112,11 @@ def _read_number_cell(
     data: Bytes, first: int, separator: int, mark: int, bare_mark: int
 ) -> tuple[float, int, int]:
     """A cell that is a number, perhaps in quotes or among spaces: its value, end and form."""
-    while data[np.uintp(first)] == _SPACE:
+    quoted = False
+    while not quoted and (data[np.uintp(first)] == _SPACE or data[np.uintp(first)] == _QUOTE):
+        quoted = data[np.uintp(first)] == _QUOTE
         first += 1
-    quoted = data[np.uintp(first)] == _QUOTE
-    value, end, form = read_number(data, first + quoted, mark if quoted else bare_mark)
+    value, end, form = read_number(data, first, mark if quoted else bare_mark)
     if quoted:
         if data[end] != _QUOTE:
             return value, end, NOT_A_NUMBER

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from functools import lru_cache
 
 #: Folded spellings of a gap, in any column.
 GAPS = frozenset({"", "?", "-", ".", "n/a", "#n/a", "nan", "null", "<na>"})
@@ -19,6 +20,7 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
+@lru_cache(maxsize=1024)  # names and levels come up again and again
 def fold(text: str) -> str:
     """The form in which names are compared."""
     return tidy(text).lower()

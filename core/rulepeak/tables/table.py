@@ -41,10 +41,10 @@ class Cells:
         return len(filled) - len(np.unique(filled))
 
     @cached_property
-    def counts(self) -> tuple[Sequence[str], list[int]]:
+    def counts(self) -> tuple[Sequence[str], IntArray]:
         """The distinct spellings, and how often each occurs."""
         spellings, positions = self.distinct()
-        return spellings, np.bincount(positions + 1, minlength=len(spellings) + 1)[1:].tolist()
+        return spellings, np.bincount(positions + 1, minlength=len(spellings) + 1)[1:]
 
     def distinct(self) -> tuple[Sequence[str], IntArray]:
         """The distinct spellings, and each cell's position among them; -1 for an empty cell."""
