@@ -141,12 +141,12 @@ def plot_concept_tree(clusterer: Any, *, ax: Axes | None = None, language: Langu
             for child in node.get("children", ()):
                 height = child["size"] / root["size"]
                 if height >= _LEAST_SHARE and child["size"] >= LEAST_ROWS:
-                    _draw_concept(ax, child, depth, top, height)
+                    _draw_concept(ax, child, depth, top, height, _("Cluster {number}"))
                     below.append((child, top))
                 top += height
         level, depth = below, depth + 1
     if not depth:
-        _draw_concept(ax, root, 0, 0, 1)
+        _draw_concept(ax, root, 0, 0, 1, _("Cluster {number}"))
     ax.set_xticks(np.arange(depth) + 0.5, map(str, range(1, depth + 1)))
     ax.set(yticks=[], xlim=(0, max(depth, 1)), ylim=(1, 0))
     drawing.label_axes(ax, _("Depth"), _("Rows in each concept"))
@@ -154,14 +154,15 @@ def plot_concept_tree(clusterer: Any, *, ax: Axes | None = None, language: Langu
 
 
 def _draw_concept(
-    ax: Axes, concept: Mapping[str, Any], depth: int, top: float, height: float
+    ax: Axes, concept: Mapping[str, Any], depth: int, top: float, height: float, name: str
 ) -> None:
     """A box in its cluster's colour, with its size and as many of its traits as fit."""
     cluster = concept.get("cluster")
     color = drawing.cluster_color(-1 if cluster is None else cluster)
     ax.bar(depth, height, 0.98, top, align="edge", color=color, alpha=0.3, edgecolor="white")
-    traits = (drawing.literal(trait, 34, 1) for trait in concept.get("traits", ()))
-    lines = [figures.count(concept["size"]), *traits][: int(height / _LINE_HEIGHT)]
+    traits = (drawing.literal(trait, 40, 1) for trait in concept.get("traits", ()))
+    heading = "" if cluster is None else name.format(number=cluster) + ": "
+    lines = [heading + figures.count(concept["size"]), *traits][: int(height / _LINE_HEIGHT)]
     ax.text(
         depth + 0.03, top + height / 2, "\n".join(lines), va="center", size="x-small", color=INK
     )

@@ -45,7 +45,9 @@ def plot_membership(
     if profile.edges is None:
         x = np.arange(len(heights), dtype=np.float64)
         ax.bar(x, heights, color=PALE)
-        ax.set_xticks(x, [drawing.literal(label, 12, 3) for label in profile.column.labels])
+        ax.set_xticks(
+            x, [drawing.literal(label, 12, 3) for label in profile.column.labels], size="small"
+        )
     else:
         centers = [test.center for test in tests.values() if isinstance(test, NumericCondition)]
         ends = [*profile.edges[[0, -1]], *centers]

@@ -48,7 +48,8 @@ def with_threshold(model: RuleBase, threshold: float | None) -> RuleBase:
     if threshold is None:
         return model
     if model.task != "binary":
-        raise ParameterError(f"A threshold needs two classes, and {model.target.name!r} is not so.")
+        has = f"has {len(model.classes)}" if model.classes else "is a number"
+        raise ParameterError(f"A threshold needs two classes, and {model.target.name!r} {has}.")
     if not 0 <= threshold <= 1:
         raise ParameterError(f"threshold must be a probability from 0 to 1, not {threshold}.")
     return attrs.evolve(model, threshold=float(threshold))

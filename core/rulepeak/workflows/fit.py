@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from rulepeak.arrays import Data, FloatArray
-from rulepeak.errors import DataError, PluginError
+from rulepeak.errors import DataError, ParameterError, PluginError
 from rulepeak.language import Language
 from rulepeak.parameters import declared_parameters, find_parameter, split_settings
 from rulepeak.progress import track
@@ -84,6 +84,8 @@ def fit(
         raise DataError("Name the column to predict, with --target or as the schema's `target`.")
     notes: list[str] = []
     task = task or declared_task(declared, target) or _guess_task(table, target, notes)
+    if task == "regression" and "threshold" in parameters:
+        raise ParameterError(f"A threshold needs two classes, and {target!r} is a number.")
     table, dropped = _rows_to_learn_from(table, target, task, drop_gaps, notes)
     split = split_by(table, by) if by else None
     learner = _learner(registry, task, parameters, split_settings(settings))
