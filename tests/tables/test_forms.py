@@ -104,6 +104,9 @@ def test_a_saved_table_gives_the_same_rules_and_predictions(name, cli, saved):
         ((SAVED / "no-header.csv").read_bytes(), "line 1, looks like data.*--no-header"),
         ((SAVED / "long-row.csv").read_bytes(), "line 42 has 7 cells"),
         ((SAVED / "text-in-numbers.csv").read_bytes(), r"'Glucose \(mmol/L\)'.*line 19.*'<2.5'"),
+        ("P1,x,?\nP2,y,4\nP3,y,5\n", "--no-header"),
+        ("2024-01-05,x\n2024-01-06,y\n2024-01-07,y\n", "--no-header"),
+        ("x\n1,5\n2,5\n", "--separator"),
         ("y,n,y\nn,n,y\ny,y,n\n", "--no-header"),
         ("a,b\n1,2\n\n3\n", "line 4 has 1 cell,"),
         ('a,b\n1,"x\ny"\n3,4,5\n', "line 4 has 3 cells"),
@@ -194,3 +197,13 @@ def test_a_stated_encoding_is_used(saved):
     assert read_table(path, encoding="cp1251").text("b") == ["Рого"]
     with pytest.raises(RulepeakError, match="no encoding 'klingon'"):
         read_table(path, encoding="klingon")
+
+
+@pytest.mark.parametrize("word", ["coração", "½ ½ ½", "é\x1b[1m", "µg°C±", "Nữ"])
+def test_utf8_is_never_taken_for_a_code_page(word, saved):
+    assert read_table(saved(f"a,b\n1,{word}\n")).text("b") == [word]
+
+
+def test_rows_between_two_stray_quotes_are_pointed_out(saved):
+    table = read_table(saved('a,b,c\n1,x,5\n2,",5\n3,y,6\n4,",7\n5,x,8\n'))
+    assert "line 3 runs over 3 lines" in table.notes[0]

@@ -30,6 +30,7 @@ COLUMNS = [
     ("seen", [20240201 + row % 3 for row in ROWS], "ignore"),
     ("visit date", [45000 + row % 3 for row in ROWS], "ignore"),
     ("remark", [f"felt better after {row} days" for row in ROWS], "ignore"),
+    ("pressure", [f"{110 + row // 2}/{70 + row % 3}" for row in [*ROWS[:-1], 0]], "ignore"),
     ("nothing", [None for _ in ROWS], "ignore"),
     ("income", [20_000 + row**2 * 37 for row in ROWS], "interval"),
     ("lipid", [row % 9 / 2 for row in ROWS], "interval"),
@@ -107,3 +108,8 @@ def test_numbers_and_their_spellings_get_the_same_codes(numbers):
     expected = [{-1: 0, 2: 1, -9: np.nan, 0: np.nan}.get(n, -1) if n == n else n for n in numbers]
     for cells in stored:
         np.testing.assert_array_equal(Table(Schema((column,)), {"a": cells}).values("a"), expected)
+
+
+def test_numbers_that_a_frame_calls_categories_are_nominal():
+    column = as_table(pd.DataFrame({"cp": pd.Categorical([4, 1, 2, 1])})).column("cp")
+    assert (column.kind, column.labels) == ("nominal", ("1", "2", "4"))

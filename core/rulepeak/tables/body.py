@@ -110,7 +110,24 @@ class Body:
             spelt = scan(positions[again], np.ones(len(again), dtype=bool))
             for slot, text in zip(again, spelt.texts, strict=True):
                 cells[slot] = text or cells[slot]
+        for column, stored in zip(columns, cells, strict=True):
+            self._note_swallowed_rows(column, stored, found.lines)
         return self.typist.typed(columns, Block(cells, found.lines)), found.position, found.line
+
+    def _note_swallowed_rows(self, column: Column, cells: Cells, lines: IntArray) -> None:
+        """Two stray quotes in one column are valid CSV, and make one cell of the rows between."""
+        if not cells.spellings or lines[-1] - lines[0] < len(lines):
+            return
+        for row in np.flatnonzero(np.diff(lines) > 1)[:100]:
+            if not np.isnan(position := cells.values[row]):
+                text = cells.spellings[int(position)]
+                breaks = text.count("\n")
+                if breaks and text.count(self.separator) == breaks * (self.longest - 1):
+                    self.typist.notes.append(
+                        f"The quoted cell of {column.name!r} on line {lines[row]} runs over "
+                        f"{breaks + 1} lines, which look like rows. If they are, remove the quotes."
+                    )
+                    return
 
     @property
     def _lengths(self) -> tuple[int, int, int]:

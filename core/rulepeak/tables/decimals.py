@@ -107,7 +107,7 @@ def read_number(data: NDArray[np.uint8], start: int, mark: int) -> tuple[float, 
         elif byte == mark and point < 0:
             point = end
             if end + 25 < len(data):  # up to 24 decimals, with no branch on how many
-                taken = 8
+                taken: Any = 8
                 for first_of_eight in range(end + 1, end + 25, 8):
                     word, others = _eight_bytes(data, first_of_eight)
                     taken = (np.int64(trailing_zeros(others)) >> 3) * (taken == 8)

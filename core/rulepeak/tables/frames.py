@@ -76,6 +76,10 @@ def _frame_cells(data: Data, wanted: Sequence[str] | None = None) -> dict[str, C
 
 def _array_cells(data: Data) -> list[Cells]:
     array = np.asarray(data)
+    if not array.ndim:
+        raise DataError(
+            f"Expected an array, or a frame that is in memory, not {type(data).__name__}."
+        )
     if array.ndim != 2:
         raise DataError(f"Expected a table of rows and columns, not shape {array.shape}.")
     if array.dtype.kind in "biuf":
@@ -92,5 +96,5 @@ def _by_columns(array: NDArray[Any]) -> NDArray[Any]:
     def copy(start: int, stop: int) -> None:
         columns[:, start:stop] = array[start:stop].T
 
-    map_blocks(copy, len(array), max(64, 2**16 // array.shape[1]))
+    map_blocks(copy, len(array), max(64, 2**16 // len(columns)))
     return columns

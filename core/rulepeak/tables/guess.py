@@ -74,7 +74,7 @@ def complete(column: Column, cells: Cells) -> Column:
         return attrs.evolve(column, kind=column.kind or _kind_of_levels(column.levels))
     if column.kind and not column.has_levels:
         return column
-    if not column.kind and not cells.ordered and _is_measured(column, cells):
+    if not column.kind and _is_measured(column, cells):
         return attrs.evolve(column, kind="interval")
     levels = _levels(column, cells)
     if column.kind in ("binary", "asymmetric") and len(levels) > 2:
@@ -116,6 +116,8 @@ def _counts(column: Column, cells: Cells) -> Iterator[tuple[str, int]]:
 
 def _is_measured(column: Column, cells: Cells) -> bool:
     """Whether the column is mostly numbers, and not just 0 and 1."""
+    if cells.categorical:
+        return False
     if cells.spellings is None:
         if not set(_first_numbers(column, cells)) <= {0, 1}:
             return True
@@ -211,7 +213,7 @@ def _notes(table: Table, guessed: Sequence[Column], roles: Mapping[str, Role]) -
                     f"{other!r} and {label!r} in {column.name!r} are read as two levels. If they "
                     "are one, correct the cells, or merge them under `levels` in a schema."
                 )
-            if fold(label) in NUMBER_GAPS:
+            if fold(label) in NUMBER_GAPS - {"none"}:
                 yield (
                     f"{label!r} in {column.name!r} is read as a level. If it means a gap, list it "
                     "under the column's `missing` in a schema."

@@ -13,7 +13,7 @@ from rulepeak.tables.spelling import NUMBER_GAPS, fold, tidy
 #: How many rows are looked at.
 HEAD_ROWS = 40
 
-_FIGURES = re.compile(r"[+\-−]?[.,]?\d[\d.,' ]*(e[+-]?\d+)?")
+_FIGURES = re.compile(r"[+\-−]?[.,]?\d[\d.,' /:-]*(e[+-]?\d+)?")
 
 
 @attrs.frozen
@@ -56,6 +56,8 @@ def find_header(
         raise DataError(
             f"The first row, on line {header.line}, looks like data rather than column names. "
             "If it is data, pass --no-header; if it does name the columns, pass --header."
+            + " For one column with decimal commas, pass --separator tab."
+            * (position == 1 == rows[0].filled == len(header.cells) - 1)
         )
     if position:
         notes.append(f"Skipped what stands above the header on line {header.line}.")
@@ -110,8 +112,8 @@ def _is_data(row: Row, below: Sequence[Row]) -> bool:
     if not below:
         return any(_is_number(fold(cell)) for cell in row.cells)
     columns = _columns([row, *below[:8]])
-    if tops := [top for top in _tops_of_numbers(columns) if top not in NUMBER_GAPS]:
+    if tops := list(filter(None, _tops_of_numbers(columns))):
         # One name above numbers outweighs any number of years or wavelengths beside it.
-        return all(_is_number(top.lstrip("<>≤≥= ")) for top in tops)
+        return all(top in NUMBER_GAPS or _is_number(top.lstrip("<>≤≥= ")) for top in tops)
     recurring = sum(top in rest for top, *rest in _columns([row, *below]) if top)
-    return 2 * recurring > row.filled
+    return 3 * recurring >= row.filled

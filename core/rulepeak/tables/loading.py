@@ -54,7 +54,10 @@ def _tables(file: TableFile, request: Request) -> Iterator[Table]:
     known = {fold(name) for name in (*(c.name for c in schema.columns), schema.target) if name}
     with file.plain_errors():
         source = file.open(known, request.options)
-        columns = _columns(source, request)
+        try:
+            columns = _columns(source, request)
+        except DataError as error:  # the wrong sheet or encoding may be why a name is missing
+            raise DataError(" ".join([str(error), *source.notes])) from error
         described = Schema(tuple(columns.values()), schema.target)
         unnamed = {
             column.name: Role.UNNAMED

@@ -53,7 +53,7 @@ def _holds_numbers(column: Column, spellings: Sequence[str]) -> bool:
 def _counted(column: Column, cells: Cells) -> Cells:
     """Text that is all plain whole numbers, as those numbers, without a look at each one."""
     spellings = cells.spellings
-    if not (spellings and column.may_be_numeric and spellings[0].isdecimal()) or cells.ordered:
+    if not (spellings and column.may_be_numeric and spellings[0].isdecimal()) or cells.categorical:
         return cells
     if not _COUNTS.fullmatch("\0".join([*spellings, ""])):
         return cells
@@ -80,7 +80,11 @@ class Typist:
 
     def survey(self, column: Column, cells: Cells) -> list[str] | None:
         """Take note of a text column's numbers, and give the marks that suit each spelling."""
-        if cells.spellings is None or cells.ordered or not _holds_numbers(column, cells.spellings):
+        if (
+            cells.spellings is None
+            or cells.categorical
+            or not _holds_numbers(column, cells.spellings)
+        ):
             return None
         marks = list(map(_marks, cells.spellings))
         for mark in _FORMS.keys() & marks:

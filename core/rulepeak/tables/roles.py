@@ -56,6 +56,8 @@ _DATE = re.compile(
     rf"([ t,]+{_TIME})?|{_TIME}"
 )
 _SERIAL = re.compile(r"\S*\d\S*")
+_STEM = re.compile(r"[^\W0]+\S*0\S*|0\S*[^\W0]\S*")
+_HASH = re.compile("[0-9a-f-]{8,}")
 _PADDED = re.compile(r"0\d{2,}|\d{16,}")
 
 
@@ -135,6 +137,14 @@ def role_of_words(name: str, sample: Sequence[str], distinct: int, rows: int) ->
     rarely_repeats = 2 * distinct > rows
     if rarely_repeats and sum(text.count(" ") for text in sample) >= 4 * len(sample):
         return Role.TEXT
-    if distinct > 5 * FEW or (rarely_repeats and distinct >= _ENOUGH_ROWS - 5):
-        return Role.TEXT if any(" " in text for text in sample) else Role.ID
-    return Role.ID if distinct > FEW and all(map(_SERIAL.fullmatch, sample)) else None
+    varied = rarely_repeats and distinct >= _ENOUGH_ROWS - 5
+    # Serial numbers differ in their digits alone, and hashes are long.
+    stems = {re.sub("[0-9]+", "0", text) for text in sample}
+    serial = (len(stems) <= 3 and all(map(_STEM.fullmatch, stems))) or all(
+        map(_HASH.fullmatch, sample)
+    )
+    if serial and (varied or distinct > FEW):
+        return Role.ID
+    if varied and distinct == rows and not any(" " in text for text in sample):
+        return Role.ID
+    return Role.TEXT if varied or distinct > 5 * FEW else None

@@ -41,15 +41,15 @@ def listed_cells(values: Sequence[object], name: str) -> Cells:
     return text_cells(values)
 
 
-def _coded_cells(codes: IntArray, levels: Sequence[object], ordered: bool = False) -> Cells:
+def _coded_cells(codes: IntArray, levels: Sequence[object], **declared: bool) -> Cells:
     spellings = [level if type(level) is str else spell(level) for level in levels]
-    return Cells(np.where(codes < 0, np.nan, codes), spellings, ordered)
+    return Cells(np.where(codes < 0, np.nan, codes), spellings, **declared)
 
 
 def pandas_cells(series: Any) -> Cells:
     if series.dtype.name == "category":
-        levels = series.cat
-        return _coded_cells(levels.codes.to_numpy(), levels.categories.tolist(), levels.ordered)
+        codes, levels = series.cat.codes.to_numpy(), series.cat.categories.tolist()
+        return _coded_cells(codes, levels, categorical=True, ordered=series.cat.ordered)
     if series.dtype.kind in "iuf":
         if isinstance(series.dtype, np.dtype) or not series.hasnans:
             return number_cells(series.to_numpy(), str(series.name))
@@ -74,17 +74,19 @@ def polars_cells(series: "pl.Series") -> Cells:
         return Cells(series.cast(pl.Float64).to_numpy(), ["False", "True"])
     if dtype.is_nested() or dtype in (pl.Object, pl.Binary, pl.Duration):
         return text_cells(list(map(spell, series.to_list())))
-    ordered = isinstance(dtype, pl.Enum)
+    declared = isinstance(dtype, pl.Enum | pl.Categorical), isinstance(dtype, pl.Enum)
     if not isinstance(dtype, pl.Enum):
         series = series.cast(pl.String)
         # Mostly a few levels, all of which the first rows show: then one pass is enough.
         first = series.head(1_000).drop_nulls().unique(maintain_order=True)
         coded = series.cast(pl.Enum(first), strict=False) if len(first) < 100 else None
         if coded is not None and coded.null_count() == series.null_count():
-            return Cells(coded.to_physical().cast(pl.Float64).to_numpy(), first.to_list())
+            return Cells(
+                coded.to_physical().cast(pl.Float64).to_numpy(), first.to_list(), *declared
+            )
         distinct = series.drop_nulls().unique(maintain_order=True)
         if len(distinct) == len(series):
-            return Cells(np.arange(len(series), dtype=np.float64), distinct.to_list())
+            return Cells(np.arange(len(series), dtype=np.float64), distinct.to_list(), *declared)
         dtype = pl.Enum(distinct)
     positions = series.cast(dtype).to_physical().cast(pl.Float64).to_numpy()
-    return Cells(positions, dtype.categories.to_list(), ordered)
+    return Cells(positions, dtype.categories.to_list(), *declared)

@@ -31,6 +31,8 @@ class Cells:
 
     values: FloatArray
     spellings: Sequence[str] | None = None
+    #: Whether a frame declared them to be categories, even if they look like numbers.
+    categorical: bool = False
     #: Whether the spellings stand in an order that means something.
     ordered: bool = False
 

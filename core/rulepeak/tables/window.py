@@ -28,8 +28,10 @@ def as_utf8(pieces: Iterator[bytes], encoding: str | None, notes: list[str]) -> 
 
         sample = piece + next(pieces, b"")
         pieces = chain([sample], pieces)
-        match = from_bytes(_whole_letters(sample), cp_isolation=_ENCODINGS, threshold=1.0).best()
-        encoding = match.encoding if match else "utf_8"
+        matches = from_bytes(_accented_cells(sample), cp_isolation=_ENCODINGS, threshold=np.inf)
+        ranked = [match.encoding for match in matches]
+        # Any bytes are cp1252, but they are valid UTF-8 only by design.
+        encoding = "utf_8" if "utf_8" in ranked or not ranked else ranked[0]
         if not encoding.startswith("utf"):
             notes.append(f"Read the text as {encoding}. If accents look wrong, pass --encoding.")
     try:
@@ -42,12 +44,13 @@ def as_utf8(pieces: Iterator[bytes], encoding: str | None, notes: list[str]) -> 
         yield from map(str.encode, codecs.iterdecode(pieces, encoding))
 
 
-def _whole_letters(sample: bytes) -> bytes:
-    """A sample from a long file, cut where it splits no letter."""
-    end = len(sample)
-    while end > PIECE_BYTES and not sample[end - 2 : end].isascii():
-        end -= 2
-    return sample[:end]
+def _accented_cells(sample: bytes) -> bytes:
+    """What tells of the encoding, which a table's many digits would drown."""
+    if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return sample[:2]
+    cells = sample.translate(bytes.maketrans(b",;|\t\r", b"\n" * 5)).split(b"\n")
+    whole = cells[:-1] if len(sample) >= 2 * PIECE_BYTES else cells
+    return b" ".join([cell for cell in dict.fromkeys(whole) if not cell.isascii()][:200])
 
 
 class Window:
