@@ -25,22 +25,27 @@ def round_thens(model: RuleBase, cohort: Cohort) -> RuleBase:
     """`model` with probabilities in whole percents, or linear THENs in as few digits as matter."""
     if not model.classes or model.link != "identity":
         return _round_linear(model, cohort.sample(_SAMPLE_ROWS, 0))
-    rules = (
-        attrs.evolve(rule, then=tuple(map(Consequent, _percents([t.constant for t in rule.then]))))
-        for rule in model.rules
-    )
+    shares = np.array([[then.constant for then in rule.then] for rule in model.rules])
+    rounded = _round_risks(shares) if model.task == "binary" else _round_distributions(shares)
+    pairs = zip(model.rules, rounded.tolist(), strict=True)
+    rules = (attrs.evolve(rule, then=tuple(map(Consequent, row))) for rule, row in pairs)
     return attrs.evolve(model, rules=tuple(rules))
 
 
-def _percents(shares: list[float]) -> list[float]:
-    """Whole percents, with tenths where a risk is small. None is 0% or 100%."""
-    if len(shares) == 1:
-        places = 3 if min(shares[0], 1 - shares[0]) < 0.02 else 2
-        return [min(max(round(shares[0], places), 0.001), 0.999)]
-    rounded = [max(round(share, 3 if share < 0.01 else 2), 0.001) for share in shares]
-    largest = shares.index(max(shares))
-    rounded[largest] = round(rounded[largest] + 1 - sum(rounded), 3)
-    return rounded if rounded[largest] > 0 else shares
+def _round_risks(risks: FloatArray) -> FloatArray:
+    """Whole percents, with tenths near the ends. None is 0% or 100%."""
+    scale = np.where(np.minimum(risks, 1 - risks) < 0.02, 1000, 100)
+    rounded: FloatArray = (np.rint(risks * scale) / scale).clip(0.001, 0.999)
+    return rounded
+
+
+def _round_distributions(shares: FloatArray) -> FloatArray:
+    """By largest remainders: in whole percents, or in tenths if those would lose a class."""
+    scale = 100 if shares.max(axis=0).min() >= 0.05 else 1000
+    whole = np.floor(shares * scale + 1e-9)
+    ranks = np.argsort(np.argsort(whole - shares * scale, kind="stable"))
+    rounded: FloatArray = (whole + (ranks < scale - whole.sum(axis=1, keepdims=True))) / scale
+    return rounded
 
 
 def _round_linear(model: RuleBase, cohort: Cohort) -> RuleBase:

@@ -40,8 +40,10 @@ def to_rule_base(form: Form, draft: Draft) -> RuleBase:
         coefficients[-1, :, 0] += form.design.target_offset
         if form.n_classes == 2 and not blank.positive:
             coefficients *= -1
-        if draft.n_rules == 1 or not coefficients[-1, :, 1:].any():
+        if not coefficients[-1, :, 1:].any():
             coefficients = coefficients[:-1] + coefficients[-1]
+        elif draft.n_rules == 1:
+            coefficients = np.array([0 * coefficients[0], coefficients.sum(axis=0)])
         thens = [tuple(_consequent(form, row) for row in rule) for rule in coefficients]
         shared = thens.pop() if len(thens) > draft.n_rules else ()
     rules = tuple(map(Rule, map(tuple, conditions), thens))

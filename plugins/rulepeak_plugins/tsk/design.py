@@ -37,6 +37,9 @@ class Rows:
         arrays = (self.values[:, rows], self.targets[:, rows], self.weights[rows])
         return Rows(*map(np.ascontiguousarray, arrays))
 
+    def on(self, axes: IntArray) -> "Rows":
+        return attrs.evolve(self, values=self.values[axes])
+
     def join(self, other: "Rows") -> "Rows":
         pairs = zip(
             attrs.astuple(self, recurse=False), attrs.astuple(other, recurse=False), strict=True
@@ -144,8 +147,7 @@ class Design:
 
     def select(self, axes: IntArray) -> Self:
         """The same rows on only these axes."""
-        rows = attrs.evolve(self.rows, values=self.rows.values[axes])
-        return attrs.evolve(self, axes=tuple(self.axes[j] for j in axes), rows=rows)
+        return attrs.evolve(self, axes=tuple(self.axes[j] for j in axes), rows=self.rows.on(axes))
 
     def rarity(self, rows: Rows) -> FloatArray:
         """How much more often each row is drawn than usual, so that rare classes are seen."""

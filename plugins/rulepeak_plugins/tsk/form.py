@@ -11,9 +11,16 @@ from rulepeak.arrays import FloatArray
 from rulepeak_plugins.tsk.design import Design
 from rulepeak_plugins.tsk.draft import SHARED, Draft, Parameter
 from rulepeak_plugins.tsk.kernels import ABOUT, DEGREE, HIGH, LOW, ODDS, TERM, WIDTH
-from rulepeak_plugins.tsk.tunables import T
 
-LEAST_DEGREE = 0.01
+TERM_PRECISION = 1.0
+_SHARED_PRECISION = 0.5
+#: The share of the rows that lies beyond the outermost centre.
+_TAIL = 0.05
+#: In units of a column's spread.
+_USUAL_WIDTH, _WIDTHS = 1.1, (0.05, 2.0)
+#: A logarithm. A level with too few rows to tell is left here, and so out of the rule's words.
+_USUAL_DEGREE = -0.7
+_LEAST_DEGREE = 0.01
 
 
 @attrs.frozen
@@ -44,7 +51,7 @@ class Form:
     design: Design
     order: int
 
-    @property
+    @cached_property
     def n_classes(self) -> int:
         return self.design.n_classes
 
@@ -99,45 +106,51 @@ class Form:
 
     @cached_property
     def reach(self) -> FloatArray:
-        """Each axis's least and greatest centre: so that some real share of rows lies beyond."""
+        """Kinds of centre, by axes, by least and greatest: so that real shares of the rows lie
+        on either side, and `high` and `low` each mean their own end of a column."""
         rows = self.design.rows
-        tail = min(T.tail, rows.mean_target.min() / 2) if self.n_classes else T.tail / 2
-        reach: FloatArray = np.quantile(rows.values, [tail, 1 - tail], axis=1, method="nearest")
-        rare = reach[0] == reach[1]
-        reach[:, rare] = np.quantile(rows.values[rare], [0, 1], axis=1)
+        tail = min(2 * _TAIL, rows.mean_target.min() / 2) if self.n_classes else _TAIL
+        shares = [0, tail, 2 * tail, 1 - 2 * tail, 1 - tail, 1]
+        reach = np.empty((3, len(rows.values), 2))
+        points = np.quantile(rows.values, shares, axis=1, method="nearest").T
+        for j, (least, low, lower, upper, high, most) in enumerate(points):
+            values = rows.values[j]
+            second, last = values[values > least].min(), values[values < most].max()
+            reach[HIGH, j] = np.maximum([lower, high], second)
+            reach[LOW, j] = np.minimum([low, upper], last)
+            reach[ABOUT, j] = low, high
         return reach
 
     @cached_property
     def _priors(self) -> FloatArray:
         """The four fields of a `Prior`, by kind and by axis or feature."""
-        rows, (low, high) = self.design.rows, self.reach
-        n_axes = len(low)
+        rows, n_axes = self.design.rows, len(self.design.axes)
         priors = np.zeros((ODDS + 1, max(n_axes, len(self.features)), 4))
         usual = np.quantile(rows.values, [0.75, 0.25, 0.5], axis=1)
-        for kind, center in zip((HIGH, LOW, ABOUT), usual, strict=True):
-            priors[kind, :n_axes] = np.column_stack(
-                [center, np.full(n_axes, T.sd_center**-2), low, high]
-            )
-        priors[WIDTH] = math.log(T.width), T.sd_width**-2, math.log(T.wmin), math.log(T.wmax)
-        priors[DEGREE] = 0.0, T.sd_degree**-2, math.log(LEAST_DEGREE), 0.0
-        priors[TERM] = 0.0, T.sd_own**-2, -np.inf, np.inf
+        priors[[HIGH, LOW, ABOUT], :n_axes] = np.dstack(
+            [usual, np.full(usual.shape, 2.0), self.reach]
+        )
+        priors[WIDTH] = math.log(_USUAL_WIDTH), 1.0, *np.log(_WIDTHS)
+        priors[DEGREE] = _USUAL_DEGREE, 0.3, math.log(_LEAST_DEGREE), 0.0
+        priors[TERM] = 0.0, TERM_PRECISION, -np.inf, np.inf
         priors[TERM, 0, 1] = 0.25
         # A THEN of 0% or 100% claims more than any number of rows can show.
-        most = math.log(max(99.0, 20 / rows.mean_target.min())) if self.n_classes else 0.0
-        priors[ODDS] = 0.0, 0.0, -min(most, math.log(999)), min(most, math.log(999))
+        most = math.log(999 if self.n_classes == 2 and rows.mean_target.min() < 0.1 else 99)
+        priors[ODDS] = 0.0, 0.0, -most, most
         return priors
 
     def prior(self, draft: Draft) -> Prior:
         mean, precision, low, high = self._priors[draft.kinds, draft.columns].T.copy()
         shared = draft.rules == SHARED
-        precision[shared] = np.where(draft.columns[shared], T.sd_shared**-2, 1e-4)
+        precision[shared] = np.where(draft.columns[shared], _SHARED_PRECISION, 1e-4)
         if draft.rates is not None:
             odds = draft.kinds == ODDS
             mean[odds] = draft.rates.odds[draft.rules[odds]]
             precision[odds] = draft.rates.precision[draft.rules[odds]]
         for parameters in draft.conditions.values():
             if draft.kinds[parameters[0]] == DEGREE:  # the best level has a degree of 1
-                low[parameters[draft.theta[parameters].argmax()]] = 0.0
+                best = parameters[draft.theta[parameters].argmax()]
+                low[best] = mean[best] = 0.0
         return Prior(mean, precision, low, high)
 
 

@@ -13,8 +13,13 @@ HIGH, LOW, ABOUT, WIDTH, DEGREE, TERM, ODDS = range(7)
 
 
 @kernel(fastmath={"contract"})
-def fill_shares(table: IntArray, theta: FloatArray, values: FloatArray, shares: FloatArray) -> None:
-    """Rules by rows: normalised firing strengths. `shares` has a spare last row, left at 1."""
+def fill_shares(
+    table: IntArray, theta: FloatArray, values: FloatArray, shares: FloatArray, peaks: FloatArray
+) -> None:
+    """Rules by rows: normalised firing strengths; and each row's greatest log-strength.
+
+    `shares` has a spare last row, which is left at 1.
+    """
     n_rules, n = shares.shape[0] - 1, shares.shape[1]
     for r in range(n_rules):
         logs = shares[r]
@@ -34,17 +39,17 @@ def fill_shares(table: IntArray, theta: FloatArray, values: FloatArray, shares: 
             code, degree = float(table[p, 3]), theta[p]
             for i in range(n):
                 logs[i] += degree if x[i] == code else 0.0
-    spare = shares[n_rules]
     for i in range(n):
-        spare[i] = -np.inf
+        peaks[i] = -np.inf
     for r in range(n_rules):
         logs = shares[r]
         for i in range(n):
-            spare[i] = max(spare[i], logs[i])
+            peaks[i] = max(peaks[i], logs[i])
     for r in range(n_rules):
         logs = shares[r]
         for i in range(n):
-            logs[i] = fast_exp(max(logs[i] - spare[i], -100.0))
+            logs[i] = fast_exp(max(logs[i] - peaks[i], -100.0))
+    spare = shares[n_rules]
     for i in range(n):
         spare[i] = 0.0
     for r in range(n_rules):
@@ -65,14 +70,17 @@ def fill_jacobian(
     features: FloatArray,
     slopes: FloatArray,
     roots: FloatArray,
+    claims: FloatArray,
     channels: IntArray,
     jacobian: FloatArray,
     gradient: FloatArray,
+    bends: FloatArray,
 ) -> None:
     """The loss's gradient, and a Jacobian whose square is its Gauss-Newton matrix.
 
     A parameter acts through one channel: a rule's log-strength, or one of its THEN values.
     For each channel and row, `slopes` is the loss's derivative and `roots` its curvature's root.
+    `bends` gets the curvature that comes of charging `claims` for each nat of weakness.
     """
     n = jacobian.shape[1]
     for p in range(len(theta)):
@@ -82,14 +90,21 @@ def fill_jacobian(
             x, widths = values[table[p, 2]], jacobian[p + 1]
             center, scale = theta[p], fast_exp(-theta[p + 1])
             least, most = 0.0 if kind == LOW else -np.inf, 0.0 if kind == HIGH else np.inf
-            by_width = 0.0
+            claim, by_width, center_bend, width_bend = claims[table[p, 1]], 0.0, 0.0, 0.0
             for i in range(n):
-                z = min(max((x[i] - center) * scale, least), most)
-                total += slope[i] * z * scale
+                widths[i] = min(max((x[i] - center) * scale, least), most)
+            for i in range(n):
+                z = widths[i]
+                total += slope[i] * z
                 by_width += slope[i] * z * z
-                out[i] = root[i] * z * scale
-                widths[i] = root[i] * z * z
-            gradient[p + 1] = by_width
+                center_bend += claim[i] * (z != 0)
+                width_bend += claim[i] * z * z
+            for i in range(n):
+                out[i] = root[i] * widths[i] * scale
+            for i in range(n):
+                widths[i] *= root[i] * widths[i]
+            total, gradient[p + 1] = total * scale, by_width
+            bends[p], bends[p + 1] = center_bend * scale * scale, width_bend
         elif kind == DEGREE:
             x, code = values[table[p, 2]], float(table[p, 3])
             for i in range(n):
@@ -103,3 +118,30 @@ def fill_jacobian(
                 out[i] = root[i] * x[i]
         if kind != WIDTH:
             gradient[p] = total
+
+
+@kernel
+def fill_claims(shares: FloatArray, charges: FloatArray, claims: FloatArray) -> None:
+    """Rules by rows: each row's charge at its strongest rule, else 0. The last row is spare."""
+    n_rules, n = shares.shape[0] - 1, shares.shape[1]
+    greatest = claims[n_rules]
+    for i in range(n):
+        greatest[i] = 0.0
+    for r in range(n_rules):
+        share = shares[r]
+        for i in range(n):
+            greatest[i] = max(greatest[i], share[i])
+    for r in range(n_rules):
+        share, claim = shares[r], claims[r]
+        for i in range(n):
+            claim[i] = charges[i] * (share[i] == greatest[i])
+
+
+@kernel
+def fill_leads(shares: FloatArray, leads: FloatArray) -> None:
+    """Rules by rows: a smooth step from 0 to 1, where a rule comes to outweigh all the others."""
+    for r in range(len(leads)):
+        share, lead = shares[r], leads[r]
+        for i in range(len(lead)):
+            own, rest = share[i], 1 - share[i]
+            lead[i] = own * own * own / (own * own * own + rest * rest * rest)

@@ -8,21 +8,46 @@ import numpy as np
 from rulepeak.arrays import IntArray
 from rulepeak.rules import RuleBase
 from rulepeak.rules.cohort import Cohort
+from rulepeak.rules.refit import refit
 from rulepeak.rules.rounding import round_thens
 from rulepeak_plugins.tsk.convert import to_rule_base
-from rulepeak_plugins.tsk.design import Design
+from rulepeak_plugins.tsk.design import Design, Rows
+from rulepeak_plugins.tsk.directed import follow_directions
+from rulepeak_plugins.tsk.draft import Draft
 from rulepeak_plugins.tsk.form import Form
-from rulepeak_plugins.tsk.objective import Objective
-from rulepeak_plugins.tsk.polish import round_conditions
-from rulepeak_plugins.tsk.search import Search
+from rulepeak_plugins.tsk.guards import Directions, LeastShare
+from rulepeak_plugins.tsk.objective import Guard, Objective
+from rulepeak_plugins.tsk.polish import polished
+from rulepeak_plugins.tsk.search import Costs, Search
 from rulepeak_plugins.tsk.start import cluster_rows, first_draft
-from rulepeak_plugins.tsk.teacher import Teacher
-from rulepeak_plugins.tsk.tunables import T
+from rulepeak_plugins.tsk.teacher import Teacher, screened
 
-_TUNING_ROWS = 30_000
-_SEARCH_ROWS = 4_000
-_CLUSTER_ROWS = 600
+#: The rows that the clusterer sees, that the search sees, and that its last rounds see.
+_CLUSTER_ROWS, _SEARCH_ROWS, _TUNING_ROWS = 600, 4_000, 20_000
 _MOST_AXES = 40
+_FIRST_CONDITIONS = 4
+#: Each rule is the strongest for this share of the rows.
+_LEAST_SHARE = 0.03
+
+
+@attrs.frozen
+class _Recipe:
+    """The search's constants. The same ones serve every table."""
+
+    imagined_rows: int
+    #: How many real rows the imagined ones count for.
+    imagined_weight: float
+    candour: float
+    costs: Costs
+    #: Past this weight of rows the costs grow with it, so that a part must matter to be kept.
+    usual_weight: float
+    rounds: int
+
+
+_CLASSES = _Recipe(1_000, 3_000, 0.012, Costs(1.0, 0.8, 1.5, 0.7), 4_000, 6)
+_NUMBERS = _Recipe(600, 70, 0.025, Costs(1.0, 3.5, 1.5, 0.7), 2_000, 12)
+#: The rules are not asked to follow the teacher more closely than this share of its squared error.
+_DOUBT = 0.02
 
 
 @attrs.frozen
@@ -40,24 +65,66 @@ class ShortRules:
     ) -> tuple[RuleBase, float]:
         """The rules, and the radius that found their clusters."""
         random = np.random.default_rng(seed)
-        design = Design.of(blank, cohort, groups, _TUNING_ROWS, random)
+        design = screened(Design.of(blank, cohort, groups, _TUNING_ROWS, random))
+        if not design.axes or not np.ptp(cohort.outcomes):
+            return round_thens(refit(blank, cohort), cohort), self.radius or 1.0
+        recipe = _CLASSES if blank.classes else _NUMBERS
         real = design.sample(_SEARCH_ROWS, random)
         teacher = Teacher.fit(design, real)
-        opinions = teacher.predict(real.values)
-        rows = real
-        M = T.M if design.n_classes else T.Mreg
-        if M:
-            rows = real.join(teacher.imagine(real, T.nsyn, M, random))
         kept = np.sort(np.argsort(-teacher.relevance, kind="stable")[:_MOST_AXES])
-        relevance = teacher.relevance[kept] + 1e-9
-        form = Form(design.select(kept), self.order)
-        real, rows = (attrs.evolve(r, values=r.values[kept]) for r in (real, rows))
-        cap = self.max_conditions or len(kept)
-        search = Search(Objective(form, rows), real, self.max_rules, cap)
-        seen = attrs.evolve(real, targets=opinions).take(np.arange(min(len(real), _CLUSTER_ROWS)))
+        form, relevance = Form(design.select(kept), self.order), teacher.relevance[kept] + 1e-9
+        imagined = teacher.imagine(real, recipe.imagined_rows, random).on(kept)
+        directed = any(axis.direction for axis in form.design.axes)
+        directions = (Directions.at_random(form, random),) if directed else ()
+
+        def search_on(rows: Rows) -> Search:
+            taught = attrs.evolve(rows, targets=teacher.predict(rows.values)).on(kept)
+            return self._search(form, recipe, rows.on(kept), taught, imagined, directions)
+
+        search = search_on(real)
+        seen = search.real.take(np.arange(min(len(real), _CLUSTER_ROWS)))
         labels, radius = cluster_rows(
             form, seen, relevance, self.clusterer, self.max_rules, self.radius
         )
-        fit = search.run(first_draft(form, seen, labels, relevance, min(cap, T.init)))
-        draft = round_conditions(search, fit)
-        return round_thens(to_rule_base(form, draft), cohort), radius
+        n_conditions = min(search.max_conditions, _FIRST_CONDITIONS)
+        draft = first_draft(form, seen, labels, relevance, n_conditions)
+        draft = search.run(draft, recipe.rounds).draft
+        if len(design.rows) > len(real):
+            search = search_on(design.rows)
+            draft = search.run(draft, 1).draft
+
+        def finish(draft: Draft, guards: tuple[Guard, ...]) -> tuple[Draft, RuleBase]:
+            objective = attrs.evolve(search.objective, guards=search.objective.guards[:1] + guards)
+            draft, rounded = polished(attrs.evolve(search, objective=objective), draft, relevance)
+            return draft, round_thens(to_rule_base(form, rounded), cohort)
+
+        if directions:
+            return follow_directions(draft, directions[0], finish, cohort), radius
+        return finish(draft, ())[1], radius
+
+    def _search(
+        self,
+        form: Form,
+        recipe: _Recipe,
+        real: Rows,
+        taught: Rows,
+        imagined: Rows,
+        guards: tuple[Guard, ...],
+    ) -> Search:
+        """`taught` is `real` with the teacher's targets."""
+        rates = real.mean_target
+        # A row of a rare outcome's table holds less information, so it takes more of them.
+        information = max(2 * float(1 - rates @ rates), 1e-3) if form.n_classes else 1.0
+        weight = recipe.imagined_weight / min(information, 1.0)
+        rows = real.join(attrs.evolve(imagined, weights=imagined.weights * weight))
+        growth = max(1.0, rows.weights.sum() * min(information, 1.0) / recipe.usual_weight)
+        costs = Costs(*(growth * cost for cost in attrs.astuple(recipe.costs)))
+        share = min(_LEAST_SHARE, 0.36 / self.max_rules)
+        doubt = _DOUBT * float(((taught.targets - real.targets) ** 2).mean())
+        guards = (LeastShare(1.5 * share), *guards)
+        objective = Objective(
+            form, rows, len(imagined), doubt, recipe.candour * information, guards
+        )
+        described = attrs.evolve(real, targets=(real.targets + taught.targets) / 2)
+        cap = self.max_conditions or len(form.features) + len(form.design.axes)
+        return Search(objective, described, costs, self.max_rules, cap, share)

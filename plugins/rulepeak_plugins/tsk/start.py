@@ -11,7 +11,6 @@ from rulepeak_plugins.tsk.design import Rows
 from rulepeak_plugins.tsk.draft import Draft, Parameter, levels, numeric
 from rulepeak_plugins.tsk.form import Form
 from rulepeak_plugins.tsk.kernels import ABOUT, HIGH, LOW
-from rulepeak_plugins.tsk.tunables import T
 
 
 def cluster_rows(
@@ -29,7 +28,7 @@ def cluster_rows(
             else values == np.arange(axis.n_codes)[:, None]
         )
         blocks.append(_spread(block) * weight**0.5)
-    points = np.vstack([_spread(np.vstack(blocks)), _spread(rows.targets) * T.ytar]).T.copy()
+    points = np.vstack([_spread(np.vstack(blocks)), _spread(rows.targets)]).T.copy()
     points -= points.min(axis=0)
     points /= points.max() or 1.0
     size = float(np.sqrt(points.var(axis=0).sum())) or 1.0
@@ -90,8 +89,8 @@ def _describe(
     kind = HIGH if shift > 0 else LOW
     if (
         len(form.design.axes) <= 2
-        and inside.min() > form.reach[0, j]
-        and inside.max() < form.reach[1, j]
+        and inside.min() > form.reach[ABOUT, j, 0]
+        and inside.max() < form.reach[ABOUT, j, 1]
     ):
         kind = ABOUT
     return abs(shift), numeric(kind, rule, j, center, 1.0)

@@ -13,13 +13,17 @@ from scipy import linalg, special
 from rulepeak.arrays import FloatArray, IntArray
 from rulepeak_plugins.tsk.design import Design, Rows
 from rulepeak_plugins.tsk.objective import expected
-from rulepeak_plugins.tsk.tunables import T
 
 _VALUE, _RANK, _LEVEL, _WAVE, _PAIR = range(5)
 #: The prior variance of each sort of coefficient, before the rows have had their say.
 _VARIANCES = np.array([0.1, 0.1, 0.2, 0.01, 0.1])
 _MOST_WAVY_AXES = 40
 _MOST_PAIRS = 10
+_STEPS = 8
+#: How many coefficients' worth of evidence it takes to move a prior variance half way.
+_FIRMNESS = 2.0
+#: How much of an imagined row's numbers comes from a second row, and how often a level does.
+_BLUR, _SWAP = 0.5, 0.15
 
 
 @attrs.frozen(eq=False)
@@ -67,6 +71,8 @@ class _Basis:
 
 @attrs.frozen(eq=False)
 class Teacher:
+    """Fitted to a design's rows, it gives targets for any others."""
+
     basis: _Basis
     means: FloatArray
     #: Outputs by an intercept and the basis functions.
@@ -105,8 +111,8 @@ class Teacher:
         scores = self.coefficients[:, :1] + self.coefficients[:, 1:] @ functions
         return expected(scores, self.basis.design.n_classes)
 
-    def imagine(self, rows: Rows, size: int, weight: float, random: np.random.Generator) -> Rows:
-        """Rows like the real ones, with the teacher's targets and this much weight in all.
+    def imagine(self, rows: Rows, size: int, random: np.random.Generator) -> Rows:
+        """Rows like the real ones, with the teacher's targets, and weights that add up to 1.
 
         Each lies between two real rows in normal scores, which keeps the columns' distributions
         and correlations.
@@ -117,16 +123,28 @@ class Teacher:
         near = chances.searchsorted((np.arange(size) + 0.5) / size * chances[-1])
         far = random.integers(len(rows), size=size)
         scores = special.ndtri(self.basis.ranks(rows.values))
-        mixed = special.ndtr(scores[:, near] * (1 - T.blur**2) ** 0.5 + scores[:, far] * T.blur)
+        mixed = special.ndtr(scores[:, near] * (1 - _BLUR**2) ** 0.5 + scores[:, far] * _BLUR)
         places = (mixed * known.shape[1]).astype(np.intp).clip(max=known.shape[1] - 1)
         values = np.take_along_axis(known, places, axis=1)
         for j, axis in enumerate(design.axes):
             if axis.n_codes:
-                swapped = random.random(size) < T.swap
+                swapped = random.random(size) < _SWAP
                 donors = random.integers(len(rows), size=size)
                 values[j] = rows.values[j, np.where(swapped, donors, near)]
         weights = 1 / rarity[near]
-        return Rows(values, self.predict(values), weights * weight / weights.sum())
+        return Rows(values, self.predict(values), weights / weights.sum())
+
+
+def screened(design: Design) -> Design:
+    """`design`, with no more axes than the teacher can take: those most correlated with targets."""
+    rows = design.rows
+    sizes = np.array([axis.n_codes or 2 for axis in design.axes])
+    if sizes.sum() <= (budget := np.clip(2e9 / len(rows) ** 2, 1_200, 12_000)):
+        return design
+    errors = (rows.targets - rows.mean_target[:, None]) * rows.weights
+    bearing = np.linalg.norm(rows.values @ errors.T, axis=1) / rows.values.std(axis=1)
+    order = np.argsort(-bearing, kind="stable")
+    return design.select(np.sort(order[sizes[order].cumsum() <= budget]))
 
 
 def _solve(functions: FloatArray, sorts: IntArray, owners: IntArray, rows: Rows) -> FloatArray:
@@ -141,7 +159,7 @@ def _solve(functions: FloatArray, sorts: IntArray, owners: IntArray, rows: Rows)
     scores = coefficients @ design
     start = _VARIANCES * min(1.0, 20 / (owners.max() + 1)) * (1.0 if n_classes else 0.2)
     by_sort, by_owner, overall, noise = np.ones(len(start)), np.ones(owners.max() + 1), 1.0, 1.0
-    for _ in range(T.tsteps):
+    for _ in range(_STEPS):
         variances = np.append(100.0, overall * (start * by_sort)[sorts] * by_owner[owners])
         determined = np.zeros(len(design))
         for k, target in enumerate(targets):
@@ -158,11 +176,11 @@ def _solve(functions: FloatArray, sorts: IntArray, owners: IntArray, rows: Rows)
         sizes, determined = (coefficients**2).sum(axis=0)[1:] / variances[1:], determined[1:]
         change = (sizes.sum() + 0.1) / (determined.sum() + 0.1)
         overall *= change
-        for factors, index, doubt in ((by_sort, sorts, T.nu_sort), (by_owner, owners, T.nu_col)):
+        for factors, index in ((by_sort, sorts), (by_owner, owners)):
             sums, known = (
                 np.bincount(index, v, len(factors)) for v in (sizes / change, determined)
             )
-            update = (sums * factors + doubt) / (known + doubt) / factors
+            update = (sums * factors + _FIRMNESS) / (known + _FIRMNESS) / factors
             factors *= update
             sizes = sizes / update[index]
     return coefficients
@@ -196,5 +214,5 @@ def _interactions(basis: _Basis, rows: Rows, errors: FloatArray) -> tuple[tuple[
     first, second = np.triu_indices(len(waves), 1)
     found = scores[first, second]
     best = np.argsort(-found, kind="stable")[:_MOST_PAIRS]
-    best = best[found[best] > 2 * np.log(len(found) + 1) + T.pair]
+    best = best[found[best] > 2 * np.log(len(found) + 1) + 6]
     return tuple(zip(first[best].tolist(), second[best].tolist(), strict=True))

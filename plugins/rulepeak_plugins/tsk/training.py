@@ -75,6 +75,7 @@ def prepare(
         inputs,
         target,
         (Rule((), (Consequent(1 / n_outputs),) * n_outputs),),
+        layout=tuple(table.cells),
         positive=positive_class(target, outcomes, positive),
         identifiers=tuple(c.name for c in table.identifiers if c.name != target.name),
     )

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 from scipy.linalg import lapack
 
-from rulepeak.arrays import FloatArray
+from rulepeak.arrays import FloatArray, IntArray
 from rulepeak_plugins.tsk.design import Rows
 from rulepeak_plugins.tsk.draft import Draft, Rates
 from rulepeak_plugins.tsk.form import Prior
@@ -23,10 +23,10 @@ def descend(fit: Fit, prior: Prior, tolerance: float) -> Iterator[Fit]:
     value, damping = fit.loss + prior.penalty(fit.draft.theta), 1.0
     while True:
         theta = fit.draft.theta
-        gradient, _, matrix = fit.linearised
-        gradient = gradient + prior.precision * (theta - prior.mean)
+        matrix, bends = fit.linearised.matrix, fit.linearised.bends
+        gradient = fit.linearised.gradient + prior.precision * (theta - prior.mean)
         held = ((theta <= prior.low) & (gradient >= 0)) | ((theta >= prior.high) & (gradient <= 0))
-        diagonal = matrix.diagonal() + prior.precision + 1e30 * held
+        diagonal = matrix.diagonal() + bends + prior.precision + 1e30 * held
         for _ in range(_MOST_RETRIES):
             damped = matrix.copy()
             np.fill_diagonal(damped, diagonal + damping)
@@ -51,11 +51,15 @@ def tuned(fit: Fit, prior: Prior, tolerance: float, steps: int) -> Fit:
     return deque(chain([fit], islice(descend(fit, prior, tolerance), steps)), maxlen=1)[0]
 
 
-def strongest_weights(draft: Draft, rows: Rows) -> FloatArray:
-    """Rules by classes, or by one column: the weight of the rows that each is the strongest for."""
+def strongest_rules(draft: Draft, rows: Rows) -> IntArray:
     shares = np.empty((draft.n_rules + 1, len(rows)))
-    fill_shares(draft.table, draft.theta, rows.values, shares)
-    strongest = shares[:-1].argmax(axis=0)
+    fill_shares(draft.table, draft.theta, rows.values, shares, np.empty(len(rows)))
+    strongest: IntArray = shares[:-1].argmax(axis=0)
+    return strongest
+
+
+def weights_by_rule(draft: Draft, rows: Rows, strongest: IntArray) -> FloatArray:
+    """Rules by classes, or by one column: the weight of the rows that each is the strongest for."""
     weights = rows.weights * rows.targets if len(rows.targets) > 1 else rows.weights[None]
     return np.column_stack([np.bincount(strongest, w, draft.n_rules) for w in weights])
 
@@ -63,7 +67,7 @@ def strongest_weights(draft: Draft, rows: Rows) -> FloatArray:
 def with_rates(draft: Draft, rows: Rows, trust: float) -> Draft:
     """`draft`, with each probability tied to the outcomes of the rows that its rule is the
     strongest for. At a `trust` of 1 the tie is as tight as their confidence interval."""
-    counts = strongest_weights(draft, rows) + rows.mean_target + 1e-3
+    counts = weights_by_rule(draft, rows, strongest_rules(draft, rows)) + rows.mean_target + 1e-3
     every = np.arange(draft.n_rules)
     classes = counts.argmax(axis=1) if len(rows.targets) > 2 else np.ones_like(every)
     total, own = counts.sum(axis=1), counts[every, classes]

@@ -1,0 +1,65 @@
+"""Whether a draft's rules mean what their words say."""
+
+import math
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from rulepeak.arrays import BoolArray, FloatArray, IntArray
+from rulepeak_plugins.tsk.design import Rows
+from rulepeak_plugins.tsk.draft import Draft
+from rulepeak_plugins.tsk.kernels import DEGREE, HIGH, LOW
+
+#: A condition says nothing unless its membership falls this low on some rows.
+_TELLING = 0.75
+#: A condition must hold, to a degree of a half, for this share of its rule's rows.
+_TRUE_SHARE = 0.5
+
+
+def memberships(draft: Draft, parameters: list[int], rows: Rows) -> FloatArray:
+    """How far each row meets the condition that has these parameters."""
+    kind, _, axis, _ = draft.table[parameters[0]]
+    theta, values = draft.theta[parameters], rows.values[axis]
+    if kind == DEGREE:
+        found: FloatArray = np.exp(theta)[values.astype(np.intp)]
+        return found
+    z = (values - theta[0]) * math.exp(-theta[1])
+    z = np.minimum(z, 0) if kind == HIGH else np.maximum(z, 0) if kind == LOW else z
+    found = np.exp(-0.5 * z * z)
+    return found
+
+
+def misleading(draft: Draft, rows: Rows, strongest: IntArray) -> Iterator[tuple[int, int]]:
+    """The conditions that all rows meet, or that most of their rule's rows do not."""
+    weights = [rows.weights * (strongest == rule) for rule in range(draft.n_rules)]
+    for (rule, axis), parameters in draft.conditions.items():
+        found = memberships(draft, parameters, rows)
+        holds = _named(found) if draft.kinds[parameters[0]] == DEGREE else found >= 0.5
+        untrue = weights[rule] @ holds < _TRUE_SHARE * weights[rule].sum()
+        if untrue or found.min() > _TELLING:
+            yield rule, axis
+
+
+def alike(draft: Draft) -> Iterator[tuple[int, int]]:
+    """The pairs of rules whose conditions read the same."""
+    words: list[dict[int, tuple[object, float, float]]] = [{} for _ in range(draft.n_rules)]
+    for (rule, axis), parameters in draft.conditions.items():
+        kind, theta = int(draft.kinds[parameters[0]]), draft.theta[parameters]
+        if kind == DEGREE:
+            words[rule][axis] = _named(np.exp(theta)).tobytes(), 0.0, 1.0
+        else:
+            words[rule][axis] = kind, theta[0], math.exp(theta[1])
+    for first, second in combinations(range(draft.n_rules), 2):
+        a, b = words[first], words[second]
+        if a.keys() == b.keys() and all(
+            a[j][0] == b[j][0] and abs(a[j][1] - b[j][1]) <= max(min(a[j][2], b[j][2]), 0.3)
+            for j in a
+        ):
+            yield first, second
+
+
+def _named(degrees: FloatArray) -> BoolArray:
+    """The levels that the text names: those nearer the greatest degree than the least."""
+    named: BoolArray = degrees >= (1 + degrees.min()) / 2
+    return named
