@@ -3,21 +3,25 @@
 Nothing here imports Dask first: a `Client` can only be active if the user has imported it.
 """
 
+import os
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
-from functools import partial
-from typing import Any, TypeVar
+from copy import copy
+from functools import partial, wraps
+from typing import Any, TypeVar, cast
 
 from rulepeak.distances.threads import thread_limit
 from rulepeak.errors import DataError, ParameterError
 
 T = TypeVar("T")
 R = TypeVar("R")
+F = TypeVar("F", bound=Callable[..., Any])
 
 _in_job: ContextVar[bool] = ContextVar("in_job", default=False)
+_PROCESS = os.urandom(8).hex()
 
 
 def active_client() -> Any:
@@ -58,17 +62,20 @@ def spread(
     with parallel_config(backend="dask", client=client):
         parallel = Parallel(n_jobs=-1, batch_size=1, return_as="generator")
     # joblib would scatter a large argument, and scattered data dies with the worker that has it.
-    for result, caught in parallel(delayed(partial(_job, function, item))() for item in items):
+    jobs = (delayed(partial(_job, function, item, _PROCESS))() for item in items)
+    for result, caught in parallel(jobs):
         for warning in caught:
             warnings.warn(warning, stacklevel=2)
         yield result
 
 
-def _job(function: Callable[[T], R], item: T) -> tuple[R, list[Warning | str]]:
+def _job(function: Callable[[T], R], item: T, caller: str) -> tuple[R, list[Warning | str]]:
     token = _in_job.set(True)
+    # Catching warnings is not thread-safe, and in the caller's own process there is no need.
+    catching: Any = nullcontext([]) if caller == _PROCESS else warnings.catch_warnings(record=True)
     try:
         # A worker already runs one job on each of its threads.
-        with thread_limit(1), warnings.catch_warnings(record=True) as caught:
+        with thread_limit(1), catching as caught:
             return function(item), [warning.message for warning in caught]
     finally:
         _in_job.reset(token)
@@ -100,6 +107,28 @@ def map_rows(function: Callable[[Any], Any], X: Any, empty: Any) -> Any:
     if empty.ndim == 1:
         return X.map_blocks(job, drop_axis=1, meta=empty)
     return X.map_blocks(job, chunks=(X.chunks[0], empty.shape[1:]), meta=empty)
+
+
+def also_lazy(empty: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Let an estimator's `method(X)` take a Dask array or data frame, through `map_rows`.
+
+    `empty(estimator)` is the method's result for no rows.
+    """
+
+    def decorate(method: F) -> F:
+        @wraps(method)
+        def maybe_lazy(self: Any, X: Any) -> Any:
+            if not is_dask(X):
+                return method(self, X)
+            from sklearn.utils.validation import check_is_fitted
+
+            check_is_fitted(self)
+            # A copy, so that a later fit cannot change what is computed later still.
+            return map_rows(getattr(copy(self), method.__name__), X, empty(self))
+
+        return cast(F, maybe_lazy)
+
+    return decorate
 
 
 def _map_chunk(function: Callable[[Any], Any], empty: Any, chunk: Any) -> Any:

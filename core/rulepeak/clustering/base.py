@@ -14,6 +14,7 @@ from rulepeak.distances.metrics import MetricName
 from rulepeak.distances.points import Points
 from rulepeak.distances.space import Space
 from rulepeak.distances.threads import thread_limit
+from rulepeak.distributed import also_lazy
 from rulepeak.errors import ParameterError
 from rulepeak.parameters import check_parameters, parameter, parametrized
 from rulepeak.tables.scaling import Scale
@@ -76,8 +77,9 @@ class BaseClusterer(ClusterMixin, BaseEstimator):
             self.finish(points, self.cluster(points))
         return self
 
+    @also_lazy(lambda _: np.empty(0, np.intp))
     def predict(self, X: Data) -> IntArray:
-        """The cluster of each new row."""
+        """The cluster of each new row; lazily, for a Dask array or data frame."""
         with thread_limit(self.n_jobs):
             return self.assign(self.points(X))
 

@@ -126,17 +126,44 @@ def if_less(a: Lanes | float, b: Lanes | float, then: Any, otherwise: Any) -> La
     return np.where(a < b, then, otherwise)
 
 
-def _total(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
-    (value,) = values
+def _fold(builder: Any, value: Any, join: Callable[[Any, Any], Any]) -> Any:
     while (half := value.type.count // 2) > 0:
         low = _shuffle(builder, value, value, range(half))
-        value = builder.fadd(low, _shuffle(builder, value, value, range(half, 2 * half)))
+        value = join(low, _shuffle(builder, value, value, range(half, 2 * half)))
     return builder.extract_element(value, _INT(0))
+
+
+def _total(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
+    return _fold(builder, values[0], builder.fadd)
 
 
 @_lowered(types.float64, _total, 1)
 def total(value: Lanes) -> float:
     return float(value.sum())
+
+
+def _least(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
+    return _fold(
+        builder, values[0], lambda a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b)
+    )
+
+
+@_lowered(types.float64, _least, 1)
+def least(value: Lanes) -> float:
+    return float(value.min())
+
+
+def _prefetch(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
+    address = _address(context, builder, kinds[0], values[0], values[1:], ir.IntType(8))
+    signature = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+    builder.call(function, [address, _INT(0), _INT(3), _INT(1)])  # to read, keep near, data
+    return context.get_dummy_value()
+
+
+@_lowered(types.none, _prefetch, 3)
+def prefetch(array: FloatArray, row: int, column: int) -> None:
+    """Start bringing a cell into the cache. It may lie outside the array."""
 
 
 def _transpose(context: Any, builder: Any, kinds: Any, values: Any) -> Any:

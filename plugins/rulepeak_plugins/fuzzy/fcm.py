@@ -91,6 +91,10 @@ class FuzzyCMeans(IterativeClusterer):
         return -float(computed(self._per_row(X, "losses").sum()))
 
     def _iterate(self, blocks: Blocks, m: float, centers: FloatArray) -> Run:
+        if not isinstance(self.init, str):  # equal centres would never part
+            seen: dict[bytes, int] = {}
+            repeats = [seen.setdefault(bytes(row + 0.0), c) < c for c, row in enumerate(centers)]
+            centers = reseed(blocks, centers, np.array(repeats))
         n_iter, converged = 0, False
         while n_iter < self.max_iter and not converged:
             sums = blocks.total(_sums, FuzzyMeans(centers, m))

@@ -95,7 +95,7 @@ class GaussianMixture(IterativeClusterer):
         floor, gaps = self.reg_covar * scales, bool((columns.weight < n).any())
         filled = blocks.changed(_filled, columns.mean) if gaps else blocks
         broad = np.tile(scales, (k, 1)) if self._diagonal else np.tile(np.diag(scales), (k, 1, 1))
-        known: dict[frozenset[bytes], Run] = {}
+        known: dict[object, Run] = {}
 
         def run(centers: FloatArray) -> Run:
             if not isinstance(self.init, str):
@@ -103,11 +103,13 @@ class GaussianMixture(IterativeClusterer):
                 whole = self.weights_init is not None and self.precisions_init is not None
                 return climb(centers if whole else lloyd(filled, Means(centers), 0).model.centers)
             means = lloyd(filled, Means(centers), _KMEANS_ROUNDS, 1e-4 * scales.mean())
-            centers = means.model.centers
-            # Starts that k-means has led to the same place would end alike.
-            places = ((centers - columns.mean) / np.sqrt(scales)).round(8) + 0.0
-            if (key := frozenset(map(bytes, places))) not in known:
-                known[key] = climb(centers)
+            # Starts that k-means has led to the same place end alike. Rounded and sorted, they are
+            # the very same start, so it does not matter which thread came first.
+            places = ((means.model.centers - columns.mean) / np.sqrt(scales)).round(8) + 0.0
+            if len(key := tuple(sorted(set(map(tuple, places.tolist()))))) < k:
+                return climb(means.model.centers)
+            if key not in known:
+                known[key] = climb(columns.mean + np.array(key) * np.sqrt(scales))
             return known[key]
 
         def climb(centers: FloatArray) -> Run:

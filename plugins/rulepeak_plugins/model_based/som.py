@@ -23,7 +23,7 @@ from rulepeak_plugins.partitioning.strips import UNWEIGHTED
 _MOST_AUTO_UNITS = 2500
 _PLANE_ROWS = 2000
 #: While the neighbourhood is wide, each prototype is a mean of many rows, and a sample will do.
-_ROWS_PER_MEAN = 200
+_ROWS_PER_MEAN = 50
 
 
 @parametrized
@@ -71,7 +71,8 @@ class SOM(BaseClusterer):
         units = shape[0] * shape[1]
         size = 8 * (80 * units * (rows.shape[1] + 2) + 3 * max(shape) ** 2)
         require_memory(size, f"A map of {units:,} units", "Use a smaller grid.")
-        work = (rows.shape[1] + 4) * (units + 8)
+        # Each block has sums for every unit, so it should have several times as many rows.
+        work = min((rows.shape[1] + 4) * (units + 8), 2**20 // units)
         blocks, prototypes = Blocks.cut(rows, work), som_grid.spread_out(mean, axes, shape)
         widest = max(max(shape) / 2, self.final_width)
         for width in np.geomspace(self.final_width, widest, self.max_iter)[::-1]:

@@ -17,10 +17,10 @@ from rulepeak.distances.lanes import LANES, integer, load, sqrt, store
 from rulepeak_plugins.partitioning.blocks import Block
 from rulepeak_plugins.partitioning.strips import (
     WIDTH,
-    gather,
-    gather_next,
+    inline_kernel,
     inner_kernel,
     new_strip,
+    pick_next,
     two_nearest,
 )
 
@@ -38,7 +38,7 @@ def cluster_sums(block: Block, centers: FloatArray, factors: FloatArray) -> Floa
     if fresh := block.memory is None:
         n, (k, columns) = len(block.rows), centers.shape
         block.memory = (
-            np.empty(n, dtype=np.int32),
+            np.empty(n, dtype=np.uint32),
             np.empty((2, n)),
             np.zeros((k, MOMENTS + 2 * columns)),
             np.zeros(k),
@@ -68,8 +68,8 @@ def _nearest(
     strip, found = new_strip(rows.shape[1]), new_strip(integer(3))
     picks = np.empty(WIDTH, np.intp)
     for start in range(0, len(rows), WIDTH):
-        count = gather_next(rows, start, picks, strip)
-        two_nearest(strip, count, centers, factors, found)
+        count = pick_next(len(rows), start, picks)
+        two_nearest(rows, picks, count, centers, factors, strip, found)
         for i in range(count):
             row = np.uintp(start + i)
             labels[row], out[0, row], out[1, row] = int(found[0, i]), found[1, i], found[2, i]
@@ -97,17 +97,16 @@ def _reassign(
     start = integer(0)
     while start < len(rows):
         if fresh:
-            count = gather_next(rows, start, picks, strip)
+            count = pick_next(len(rows), start, picks)
             start += count
         else:
             start, count = _pick_doubtful(labels, bounds, drift, start, picks)
-            gather(rows, picks, count, strip)
-        two_nearest(strip, count, centers, factors, found)
+        two_nearest(rows, picks, count, centers, factors, strip, found)
         for i in range(0, count, LANES):
             store(found, 1, i, sqrt(load(found, 1, i)))
             store(found, 2, i, sqrt(load(found, 2, i)))
         for i in range(count):
-            row, label = np.uintp(picks[i]), np.int32(found[0, i])
+            row, label = np.uintp(picks[i]), np.uint32(found[0, i])
             bounds[0, row], bounds[1, row] = found[1, i], found[2, i]
             if fresh or label != labels[row]:
                 if not fresh:
@@ -198,7 +197,7 @@ def _raise_peaks(sums: FloatArray, peaks: FloatArray) -> bool:
     return worn
 
 
-@inner_kernel
+@inline_kernel
 def _add(
     rows: FloatArray, row: Any, weight: float, centers: FloatArray, c: Any, sums: FloatArray
 ) -> None:
@@ -212,10 +211,12 @@ def _add(
     whole = columns - columns % LANES
     for j in range(0, whole, LANES):
         steps = load(rows, row, j) - load(centers, c, j)
-        first, second = MOMENTS + j, MOMENTS + columns + j
-        store(sums, c, first, load(sums, c, first) + weight * steps)
-        store(sums, c, second, load(sums, c, second) + weight * steps * steps)
-    for j in range(whole, columns):
-        step = rows[row, j] - centers[c, j]
-        sums[c, MOMENTS + j] += weight * step
-        sums[c, MOMENTS + columns + j] += weight * step * step
+        at, square_at = MOMENTS + j, MOMENTS + columns + j
+        store(sums, c, at, load(sums, c, at) + weight * steps)
+        store(sums, c, square_at, load(sums, c, square_at) + weight * steps * steps)
+    x, center = rows[row, whole:], centers[c, whole:]
+    first, second = sums[c, MOMENTS + whole :], sums[c, MOMENTS + columns + whole :]
+    for j in range(columns % LANES):
+        step = x[j] - center[j]
+        first[j] += weight * step
+        second[j] += weight * step * step

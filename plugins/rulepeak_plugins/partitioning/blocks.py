@@ -9,8 +9,10 @@ import numpy as np
 
 from rulepeak.arrays import FloatArray
 from rulepeak.distances.jit import kernel
+from rulepeak.distances.lanes import LANES, if_less, integer, least, load, splat, total
 from rulepeak.distances.points import block_rows
 from rulepeak.distances.threads import parallel_map
+from rulepeak_plugins.partitioning.strips import WIDTH, gather_next, new_strip, whole_lanes
 
 R = TypeVar("R")
 
@@ -39,7 +41,7 @@ class Columns:
     @classmethod
     def of(cls, block: Block) -> Self:
         figures = np.zeros((5, block.rows.shape[1]))
-        _describe(block.rows, block.weights, *figures)
+        _describe(block.rows, block.weights, figures)
         return cls(*figures)
 
     def join(self, other: Self) -> Self:
@@ -121,35 +123,37 @@ def first_least(scores: Sequence[float]) -> int:
 
 
 @kernel(fastmath={"contract"})
-def _describe(
-    rows: FloatArray,
-    weights: FloatArray,
-    present: FloatArray,
-    mean: FloatArray,
-    scatter: FloatArray,
-    low: FloatArray,
-    high: FloatArray,
-) -> None:
+def _describe(rows: FloatArray, weights: FloatArray, figures: FloatArray) -> None:
+    """Fill `figures` with the fields of `Columns`."""
     columns = rows.shape[1]
-    # Measured from one of its own values, a column far from the origin loses no digits.
-    origin = np.empty(columns)
+    strip, each, picks = new_strip(columns), new_strip(integer(2)), np.empty(WIDTH, np.intp)
     for j in range(columns):
-        origin[j], low[j], high[j] = 0.0, np.inf, -np.inf
-        for i in range(len(rows)):
-            if weights[i] > 0 and rows[i, j] == rows[i, j]:
-                origin[j] = rows[i, j]
-                break
-    for i in range(len(rows)):
-        row, weight = rows[i], weights[i]
+        figures[3, j], figures[4, j] = np.inf, -np.inf
+    for start in range(0, len(rows), WIDTH):
+        count = gather_next(rows, start, picks, strip)
+        for i in range(whole_lanes(count)):
+            each[0, i] = weights[start + i] if i < count else 0.0
         for j in range(columns):
-            x = row[j]
-            step = x - origin[j] if x == x else 0.0
-            present[j] += weight if x == x else 0.0
-            mean[j] += weight * step
-            scatter[j] += weight * step * step
-            low[j] = x if x < low[j] else low[j]
-            high[j] = x if x > high[j] else high[j]
-    for j in range(columns):
-        step = mean[j] / present[j] if present[j] else 0.0
-        scatter[j] = max(0.0, scatter[j] - mean[j] * step)
-        mean[j] = origin[j] + step
+            present, low, high = splat(0.0), splat(figures[3, j]), splat(figures[4, j])
+            for i in range(0, count, LANES):
+                x = load(strip, j, i)
+                present = present + if_less(x, np.inf, load(each, 0, i), 0.0)  # 0 for a gap
+                low, high = if_less(x, low, x, low), if_less(high, x, x, high)
+            figures[3, j], figures[4, j] = least(low), -least(0.0 - high)
+            weight = total(present)
+            if weight == 0:
+                continue
+            # Measured from the mean so far, a column far from the origin loses no digits.
+            origin = figures[1, j] if figures[0, j] else figures[3, j]
+            first = second = splat(0.0)
+            for i in range(0, count, LANES):
+                x = load(strip, j, i)
+                step = if_less(x, np.inf, x - origin, 0.0)
+                first, second = (
+                    first + load(each, 0, i) * step,
+                    second + load(each, 0, i) * step * step,
+                )
+            figures[0, j] += weight
+            move = total(first) / figures[0, j]
+            figures[1, j] = origin + move
+            figures[2, j] += max(0.0, total(second) - total(first) * move)

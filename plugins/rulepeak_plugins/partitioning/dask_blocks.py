@@ -83,7 +83,7 @@ def stand_in(X: Data) -> Data:
 def open_blocks(X: Data, space: Space, scale: Scale) -> tuple[Space, DaskBlocks]:
     """Learn the scaling of `X`, and place its chunks in that space."""
     chunks = X.to_delayed() if hasattr(X, "columns") else X.rechunk({1: -1}).to_delayed().ravel()
-    read = delayed(_read)
+    read, space = delayed(_read), attrs.evolve(space, scaling=None)
     blocks = DaskBlocks([read(_Call(space.points, ()), c, i) for i, c in enumerate(chunks)]).kept()
     blocks = DaskBlocks([part for part, n in zip(blocks.parts, blocks.weights, strict=True) if n])
     if not len(blocks):

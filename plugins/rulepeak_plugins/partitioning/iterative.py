@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, cast
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -20,9 +20,7 @@ from rulepeak_plugins.partitioning.blocks import Block, Blocks, first_least
 from rulepeak_plugins.partitioning.seeding import Seeding, draw_luck, seed
 from rulepeak_plugins.partitioning.strips import UNWEIGHTED
 
-R = TypeVar("R")
-
-Init = Seeding | Sequence[Sequence[float]]
+Init = Seeding | Sequence[Any]
 
 
 def init(default: Seeding = "k-means++") -> Any:
@@ -100,7 +98,7 @@ class IterativeClusterer(BaseClusterer):
         _ = blocks.weights  # once, and not for each start
 
         def start(luck: FloatArray) -> Run:
-            return run(seed(blocks, method, luck, factors))
+            return run(seed(blocks, cast(Seeding, method), luck, factors))
 
         if type(blocks) is not Blocks:  # the workers are busy with each start's blocks
             runs = list(map(start, lucks))
@@ -169,11 +167,15 @@ class IterativeClusterer(BaseClusterer):
         )
 
     def _given_centers(self) -> FloatArray:
-        if len({len(center) for center in self.init}) != 1 or len(self.init) != self.n_clusters:
+        try:
+            centers = np.array(self.init, dtype=np.float64)
+        except (ValueError, TypeError):
+            centers = np.empty(0)
+        if centers.ndim != 2 or len(centers) != self.n_clusters or not np.isfinite(centers).all():
             raise ParameterError(
-                f"init must hold n_clusters ({self.n_clusters}) centres of equal length."
+                f"init must hold a row of numbers for each of n_clusters ({self.n_clusters})."
             )
-        return self.space_.transform(self.init)
+        return self.space_.transform(centers)
 
     def _cut(self, points: Points, weights: FloatArray | None = None) -> Blocks:
         return Blocks.cut(points.rows, self.work_per_row(points.rows.shape[1]), weights)

@@ -8,7 +8,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from rulepeak.arrays import Data, FloatArray
 from rulepeak.distances.points import Points
 from rulepeak.distances.threads import thread_limit
-from rulepeak.distributed import computed
+from rulepeak.distributed import also_lazy, computed
 from rulepeak.parameters import parameter, parametrized
 from rulepeak_plugins.partitioning.blocks import Blocks
 from rulepeak_plugins.partitioning.iterative import IterativeClusterer, Run
@@ -59,6 +59,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, IterativeCluster
         self.inertia_, self._n_features_out = loss, self.n_clusters
         return {}
 
+    @also_lazy(lambda self: np.empty((0, self.n_clusters_)))
     def transform(self, X: Data) -> FloatArray:
         """Each row's distance to each centre, after scaling."""
         with thread_limit(self.n_jobs):

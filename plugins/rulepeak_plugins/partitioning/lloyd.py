@@ -47,17 +47,24 @@ def lloyd(
     """
     blocks, squares = blocks.fresh(), MOMENTS + start.centers.shape[1]
     model, sums = _assign(blocks, start, start)
-    n_iter, converged = 0, False
+    n_iter, converged, members = 0, False, b""
     while n_iter < max_iter and not converged:
+        n_iter += 1
         steps = sums[:, MOMENTS:squares] / sums[:, WEIGHT:MOMENTS]
-        centers, members = model.centers + steps, sums[:, :WEIGHT].tobytes()
         if reweigh is None:
-            moved = Means(centers, model.factors, model.weights)
+            moved = Means(model.centers + steps, model.factors, model.weights)
         else:
-            moved = reweigh(centers, sums[:, squares:] - steps * sums[:, MOMENTS:squares])
-        model, sums = _assign(blocks, moved, start)
-        settled = members == sums[:, :WEIGHT].tobytes() or np.vdot(steps, steps) < least_move
-        converged, n_iter = bool(settled) and model is moved, n_iter + 1
+            scatter = sums[:, squares:] - steps * sums[:, MOMENTS:squares]
+            moved = reweigh(model.centers + steps, scatter)
+        if members == (members := sums[:, :WEIGHT].tobytes()):
+            # No row has moved, so this last step only mends the rounding of the one before.
+            model, converged = moved, True
+        else:
+            model, sums = _assign(blocks, moved, start)
+            if model is moved:
+                converged = bool(least_move and np.vdot(steps, steps) < least_move)
+            else:
+                members = b""
     return Run(model, score(model, sums[:, squares:]), n_iter, converged)
 
 

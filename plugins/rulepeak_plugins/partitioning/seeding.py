@@ -75,7 +75,8 @@ def reseed(
 def _too_few(k: int, distinct: int) -> ParameterError:
     return ParameterError(
         f"Cannot make {k} clusters from {distinct:,} distinct row{'s' * (distinct > 1)}, not "
-        f"counting rows and columns of weight 0. Set n_clusters between 1 and {distinct:,}."
+        "counting what has weight 0 or differences too small to square. Set n_clusters between 1 "
+        f"and {distinct:,}, or use scale='minmax'."
     )
 
 
@@ -135,7 +136,8 @@ def _odds(block: Block, chosen: FloatArray, factors: FloatArray) -> FloatArray:
 
 def _least(block: Block, chosen: FloatArray, factors: FloatArray) -> FloatArray:
     """Each row's squared distance to the nearest chosen row."""
-    _errors(block, chosen, chosen[:0], factors)
+    if not block.memory or block.memory[0] < len(chosen):
+        _errors(block, chosen, chosen[:0], factors)
     least: FloatArray = block.memory[1]
     return least
 

@@ -8,7 +8,17 @@ import numpy as np
 
 from rulepeak.arrays import FloatArray, IntArray
 from rulepeak.distances.jit import kernel
-from rulepeak.distances.lanes import LANES, Lanes, if_less, load, splat, store, transpose_eight
+from rulepeak.distances.lanes import (
+    LANES,
+    Lanes,
+    if_less,
+    integer,
+    load,
+    prefetch,
+    splat,
+    store,
+    transpose_eight,
+)
 
 #: Not a power of two, at which a strip's lines would compete for the same few places in the cache.
 WIDTH = 240
@@ -18,6 +28,7 @@ UNWEIGHTED = np.empty((0, 0))
 
 #: For kernels that allocate nothing. Counting references would cost more than their work.
 inner_kernel = kernel(_nrt=False, no_cpython_wrapper=True, fastmath={"contract"})
+inline_kernel = kernel(_nrt=False, no_cpython_wrapper=True, fastmath={"contract"}, forceinline=True)
 
 
 @kernel(no_cpython_wrapper=True)
@@ -33,7 +44,7 @@ def whole_lanes(count: int) -> int:
     return (count + LANES - 1) // LANES * LANES
 
 
-@inner_kernel
+@inline_kernel
 def gather(rows: FloatArray, picks: IntArray, count: int, strip: FloatArray) -> None:
     """Copy the first `count` picked rows into a strip. The last one fills the spare lanes."""
     columns, padded = rows.shape[1], whole_lanes(count)
@@ -50,16 +61,23 @@ def gather(rows: FloatArray, picks: IntArray, count: int, strip: FloatArray) -> 
 
 
 @inner_kernel
-def gather_next(rows: FloatArray, start: int, picks: IntArray, strip: FloatArray) -> int:
-    """Copy as many rows from `start` on as fit in a strip, and return their number."""
-    count = min(WIDTH, len(rows) - start)
+def pick_next(n: int, start: int, picks: IntArray) -> int:
+    """Pick as many of `n` rows from `start` on as fit in a strip, and return their number."""
+    count = min(WIDTH, n - start)
     for i in range(count):
         picks[i] = start + i
+    return count
+
+
+@inner_kernel
+def gather_next(rows: FloatArray, start: int, picks: IntArray, strip: FloatArray) -> int:
+    """Copy as many rows from `start` on as fit in a strip, and return their number."""
+    count = pick_next(len(rows), start, picks)
     gather(rows, picks, count, strip)
     return count
 
 
-@kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
+@inline_kernel
 def _four_squares(
     strip: FloatArray, i: int, centers: FloatArray, factors: FloatArray, first: int
 ) -> tuple[Lanes, Lanes, Lanes, Lanes]:
@@ -104,13 +122,27 @@ def all_squares(
 
 @inner_kernel
 def two_nearest(
-    strip: FloatArray, count: int, centers: FloatArray, factors: FloatArray, out: FloatArray
+    rows: FloatArray,
+    picks: IntArray,
+    count: int,
+    centers: FloatArray,
+    factors: FloatArray,
+    strip: FloatArray,
+    out: FloatArray,
 ) -> None:
     """Set `out` to the nearest centre (the first, on ties) and the two least squared distances."""
+    few = LANES // ((len(centers) + 3) // 4) + 1
     for i in range(0, count, LANES):
+        gather(rows, picks[i:], min(LANES, count - i), strip)
+        ahead, end = i + LANES, min(count, i + 2 * LANES) if rows.shape[1] >= 8 else 0
         label, least, next_least = splat(0.0), splat(np.inf), splat(np.inf)
         for c in range(0, len(centers), 4):
-            squares = _four_squares(strip, i, centers, factors, c)
+            # The next rows arrive from memory, a few at a time, while these are measured.
+            for row in range(ahead, min(ahead + few, end)):
+                for j in range(0, rows.shape[1], 8):
+                    prefetch(rows, picks[row], j)
+            ahead += few
+            squares = _four_squares(strip, integer(0), centers, factors, c)
             for step in range(4):
                 if c + step < len(centers):
                     square = squares[step]

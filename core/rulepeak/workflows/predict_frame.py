@@ -1,0 +1,40 @@
+"""Scores for a pandas data frame or, lazily, for a Dask one."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rulepeak.arrays import Data
+from rulepeak.distributed import is_dask, map_rows
+from rulepeak.errors import DataError
+from rulepeak.rules import RuleBase
+from rulepeak.tables import Cells, scoring_table
+from rulepeak.workflows.predict import predict
+
+
+def predict_frame(model: RuleBase, frame: Data) -> Any:
+    """`prediction`, `p_<class>`, `rule` and `warnings`, as a data frame with the same index."""
+    if not hasattr(frame, "columns") or not hasattr(frame, "index"):
+        raise DataError("predict_frame takes a pandas or Dask data frame; else use model.score.")
+    import pandas  # type: ignore[import-untyped]
+
+    types = {
+        "prediction": "string" if model.classes else "float64",
+        **{f"p_{label}": "float64" for label in model.classes},
+        "rule": "int64",
+        "warnings": "string",
+    }
+    if is_dask(frame):
+        return map_rows(partial(predict_frame, model), frame, predict_frame(model, frame._meta))
+    table = scoring_table(frame, [input_.column for input_ in model.inputs])
+    columns = predict(model, table) if len(frame) else {}
+    values = {name: _plain(cells) for name, cells in columns.items()}
+    return pandas.DataFrame(values, frame.index, list(types)).astype(types)
+
+
+def _plain(cells: Any) -> Any:
+    if not isinstance(cells, Cells):
+        return cells
+    spellings, positions = cells.distinct()
+    return np.array([*spellings, ""], dtype=object)[positions]
