@@ -146,6 +146,7 @@ _DBSCAN: list[tuple[str, Make, float, str, float]] = [
     ("30,000 x 2, Fortran order", lambda: np.asfortranarray(blobs(30_000, 2)), 0.1, "dbscan", 1),
     ("30,000 x 6, a float32 frame", _frame, 1.0, "scikit-learn", 2),
     ("10,000 x 200", partial(blobs, 10_000, 200), 17.5, "scikit-learn", 1),
+    ("uniform 5,000 x 200", partial(uniform, 5_000, 200), 4.9, "scikit-learn", 1),
     ("150 x 4", partial(blobs, 150, 4), 1.8, "dbscan", 1),
     ("150 x 4, against scikit-learn", partial(blobs, 150, 4), 1.8, "scikit-learn", 1),
 ]

@@ -97,7 +97,10 @@ def test_a_chosen_eps_is_said_and_can_be_given_back():
     model = DBSCAN().fit(X)
     assert f"Chose eps {model.eps_:.3g}" in model.notes_[0]
     assert np.allclose(model.k_distances_, np.sort(np.sort(cdist(X, X))[:, 4]))
-    assert np.array_equal(DBSCAN(model.eps_).fit(X).labels_, model.labels_)
+    again = DBSCAN(model.eps_).fit(X)
+    assert np.array_equal(again.labels_, model.labels_)
+    assert np.array_equal(again.k_distances_, model.k_distances_)
+    assert len(again.fit(X[:50]).k_distances_) == 50
 
 
 @pytest.mark.parametrize(

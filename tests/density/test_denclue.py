@@ -59,3 +59,9 @@ def test_a_far_outlier_changes_nothing_else():
     labels = DENCLUE(1).fit(np.vstack([X, [[-1e18, 0]]])).labels_
     assert labels[-1] == -1
     assert adjusted_rand_score(truth, labels[:-1]) == 1
+
+
+def test_a_climb_that_stops_short_on_a_flat_top_makes_no_cluster_of_its_own():
+    X = np.random.default_rng(0).normal(size=(3000, 2))
+    for tol in (1e-4, 1e-2):
+        assert DENCLUE(0.5, tol=tol).fit(X).n_clusters_ == 1

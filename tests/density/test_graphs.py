@@ -87,6 +87,8 @@ def test_jobs_too_large_for_memory_are_refused():
     X = np.arange(3_000_000.0)[:, None]
     with pytest.raises(RulepeakError, match=r"GB of memory.*clara"):
         ROCK(metric="euclidean").fit(X)
+    with pytest.raises(RulepeakError, match=r"GB of memory.*clara"):
+        ROCK(theta=0.1).fit(X[:200_000] % 2 * [0, 1])
     with pytest.raises(RulepeakError, match=r"GB of memory.*dbscan"):
         Chameleon(n_neighbors=299_999).fit(X[:300_000])
 

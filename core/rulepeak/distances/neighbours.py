@@ -26,7 +26,7 @@ class Packets(NamedTuple):
 
     other: Other | None
     tiles: FloatArray
-    #: The row of the query at each position.
+    #: Which query stands at each position.
     order: IntArray
     #: The leaf into which each falls.
     homes: IntArray
@@ -65,7 +65,7 @@ class Neighbours:
         self.boxes = np.empty((2 << height, 2, rows.shape[1] * self._bounded))
         bound(self.tiles, self.boxes)
         self.other = None if self._squared else Other(points.metric, points.rows, self.order)
-        self.members = self.mask(np.ones(n, np.bool_))
+        self.members = self.mask(self.order >= 0)
         #: How many packets make a task that is worth a thread.
         self.task = max(2, 512 // (rows.shape[1] + 1)) if self._bounded else 4
 
@@ -93,20 +93,19 @@ class Neighbours:
 
     def packets(self, queries: Points, rows: IntArray | None = None) -> Packets:
         """The queries, or only some `rows` of them, ready for a kernel."""
-        order = np.arange(len(queries)) if rows is None else rows
-        homes = np.zeros(len(order), np.intp)
+        asked = np.arange(len(queries)) if rows is None else rows
+        order, homes, tiles = np.arange(len(asked)), np.zeros(len(asked), np.intp), self.tiles[:0]
         if self._bounded:
+            tree = self.boxes, self._splits
             map_blocks(
-                lambda a, b: find_homes(
-                    queries.rows, order[a:b], self.boxes, self._splits, homes[a:b]
-                ),
-                len(order),
+                lambda a, b: find_homes(queries.rows, asked[a:b], *tree, homes[a:b]),
+                len(asked),
                 2**14,
             )
-            by_home = homes.argsort()
-            order, homes = order[by_home], homes[by_home]
-        other = None if self._squared else Other(queries.metric, queries.rows, order)
-        tiles = gather(queries.rows, order) if self._bounded else self.tiles[:0]
+            order = homes.argsort()
+            asked, homes = asked[order], homes[order]
+            tiles = gather(queries.rows, asked)
+        other = None if self._squared else Other(queries.metric, queries.rows, asked)
         return Packets(other, tiles, order, homes)
 
     def nearest(
@@ -121,21 +120,15 @@ class Neighbours:
         Only the queries in `rows` are answered, and only the points of the mask `members` count.
         Of equally near points, the one whose values sort first wins, whatever the order of rows.
         """
-        other, packets, order, homes = self.packets(queries, rows)
-        among = self.members if members is None else members
-        found, keys = np.full(len(order), -1), np.full(len(order), self.key(reach))
+        packets, limit = self.packets(queries, rows), self.key(reach)
+        tree = self.tiles, self.boxes, self.members if members is None else members, self.order
+        found, keys = np.empty(len(packets.order), np.intp), np.empty(len(packets.order))
         map_blocks(
-            lambda first, stop: find_nearest(
-                other, packets, homes, first, stop, self.tiles, self.boxes, among, found, keys
-            ),
-            -(-len(order) // LANES),
+            lambda first, stop: find_nearest(*packets, first, stop, *tree, limit, found, keys),
+            -(-len(found) // LANES),
             self.task,
         )
-        nearest, distances = np.full(len(queries), -1), np.full(len(queries), np.inf)
-        hit = found >= 0
-        answered = order[hit]
-        nearest[answered], distances[answered] = self.order[found[hit]], self.distances(keys[hit])
-        return nearest, distances
+        return found, self.distances(keys)
 
     def without_repeats(self) -> IntArray:
         """A mask without the leaves that only repeat a row, which would slow `nearest`."""

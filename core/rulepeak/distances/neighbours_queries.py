@@ -43,25 +43,30 @@ def find_homes(
 def find_nearest(
     other: Other | None,
     packets: FloatArray,
+    queries: IntArray,
     homes: IntArray,
     first: int,
     stop: int,
     tiles: FloatArray,
     boxes: FloatArray,
     members: IntArray,
+    order: IntArray,
+    limit: float,
     found: IntArray,
     best: FloatArray,
 ) -> None:
-    """The position and key of each query's nearest member. `best` comes as the limit."""
-    size, limits = len(members) // 2, lane_buffer()
+    """The row and the key of each query's nearest member within `limit`, or -1 and infinity."""
+    size, limits, positions = len(members) // 2, lane_buffer(), lane_buffer()
     for packet in range(first, stop):
         store(limits, 0, -1.0)
+        store(positions, 0, -1.0)
         base = packet * LANES
+        count = LANES if base + LANES < len(homes) else len(homes) - base
         # A packet's queries may lie far apart, so each takes a first limit from its own leaf.
-        for query in range(base, base + LANES if base + LANES < len(homes) else len(homes)):
-            keys = leaf_keys(other, packets, query, tiles, homes[query], best[query])
-            key = least(select(members[size + homes[query]], keys, np.inf))
-            limits[query - base] = key if key < best[query] else best[query]
+        for lane in range(count):
+            keys = leaf_keys(other, packets, base + lane, tiles, homes[base + lane], limit)
+            key = least(select(members[size + homes[base + lane]], keys, np.inf))
+            limits[lane] = key if key < limit else limit
         home, step = homes[base], integer(0)
         while True:
             step, mask = next_leaf(
@@ -72,17 +77,20 @@ def find_nearest(
             leaf, step = home ^ step, step + 1
             while mask:
                 lane, mask = first_bit(mask), mask & mask - 1
-                query = base + lane
-                keys = leaf_keys(other, packets, query, tiles, leaf, limits[lane])
+                keys = leaf_keys(other, packets, base + lane, tiles, leaf, limits[lane])
                 if not at_most(keys, limits[lane]) & members[size + leaf]:
                     continue
                 key = least(select(members[size + leaf], keys, np.inf))
                 hits = at_most(keys, key) & members[size + leaf]
                 while hits:
                     position, hits = leaf * LANES + first_bit(hits), hits & hits - 1
-                    old = found[query]
-                    if old < 0 or key < best[query] or _sorts_before(tiles, position, old):
-                        found[query], best[query], limits[lane] = position, key, key
+                    old = int(positions[lane])
+                    if old < 0 or key < limits[lane] or _sorts_before(tiles, position, old):
+                        positions[lane], limits[lane] = position, key
+        for lane in range(count):
+            query, position = queries[base + lane], int(positions[lane])
+            found[query] = order[position] if position >= 0 else -1
+            best[query] = limits[lane] if position >= 0 else np.inf
 
 
 @search_step

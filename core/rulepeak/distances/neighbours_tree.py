@@ -73,7 +73,8 @@ def gather(rows: FloatArray, order: IntArray) -> FloatArray:
     """These rows as tiles that start on a cache line. The last row fills the spare lanes."""
     count, columns = -(-len(order) // LANES), rows.shape[1]
     memory = np.empty(count * columns * LANES + 8)
-    start = -memory.__array_interface__["data"][0] % 64 // 8
+    # Asking for the address costs more than alignment saves on a few tiles.
+    start = -memory.__array_interface__["data"][0] % 64 // 8 if count > 8 else 0
     tiles = memory[start : start - 8].reshape(count, columns, LANES)
     map_blocks(lambda first, stop: _gather(rows, order, first, stop, tiles), count, 1024)
     return tiles

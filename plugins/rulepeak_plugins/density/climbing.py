@@ -25,8 +25,6 @@ from rulepeak.distances.threads import map_blocks
 
 #: Past this squared distance, a kernel is below 2e-8 of its height and is left out.
 _CUTOFF = 36.0
-#: Climbers that meet in a cell this wide go on as one.
-_MEETING = 1 / 16
 
 
 def pool(
@@ -46,13 +44,13 @@ class Density:
     """The sum of unit Gaussian kernels, each of height `weights[i]`, around `sources`."""
 
     def __init__(self, sources: FloatArray, weights: FloatArray) -> None:
-        self.search = Neighbours(Points(sources))
-        self._weights = np.zeros(len(self.search.tiles) * LANES)
-        self._weights[: len(weights)] = weights[self.search.order]
+        self._search = Neighbours(Points(sources))
+        self._weights = np.zeros(len(self._search.tiles) * LANES)
+        self._weights[: len(weights)] = weights[self._search.order]
 
     def at(self, places: FloatArray) -> tuple[FloatArray, FloatArray]:
         """The density at each place, and the kernel-weighted mean of the sources from there."""
-        search = self.search
+        search = self._search
         _, packets, order, homes = search.packets(Points(places))
         totals, sums = np.zeros(len(packets) * LANES), np.zeros(packets.shape)
         tree = search.tiles, search.boxes, search.members
@@ -70,16 +68,19 @@ class Density:
         )
 
     def climb(
-        self, starts: FloatArray, tol: float, max_iter: int
+        self, starts: FloatArray, width: float, tol: float, max_iter: int
     ) -> tuple[FloatArray, FloatArray, IntArray, FloatArray, int]:
-        """The end points and their heights; each start's end and height; the steps taken."""
+        """The end points and their heights; each start's end and height; the steps taken.
+
+        Climbers that meet in a cell of this `width` go on as one.
+        """
         first, places = self.at(starts)
         heights, steps, ends, tops = first, 1, [], []
         # Each step's map from its climbers to the next step's, or to an end as -1 - its number.
         moves: list[IntArray] = []
         finished = 0
         while len(places):
-            places, sizes, cells = pool(places, np.ones(len(places)), _MEETING)
+            places, sizes, cells = pool(places, np.ones(len(places)), width)
             before = np.bincount(cells, heights) / sizes
             heights, means = self.at(places)
             steps += 1

@@ -1,16 +1,20 @@
 """DBSCAN."""
 
+from functools import cached_property
+
 import numpy as np
 
+from rulepeak.arrays import FloatArray
 from rulepeak.clustering import Clustering, MetricClusterer
 from rulepeak.clustering.nearest_row import NearestRowClusterer
+from rulepeak.distances.metrics import PRECOMPUTED
 from rulepeak.distances.neighbours import Neighbours
 from rulepeak.distances.points import Points
-from rulepeak.parameters import parametrized
+from rulepeak.parameters import parameter, parametrized
 from rulepeak_plugins.density import radius
 
 #: With eps given, the k-distance curve is only for a picture, which this many rows can draw.
-_CURVE_ROWS = 500
+_CURVE_ROWS = 2000
 
 
 @parametrized
@@ -26,7 +30,7 @@ class DBSCAN(NearestRowClusterer, MetricClusterer):
     core_sample_indices_ : the rows that are core points.
     eps_ : `eps`, as given or chosen.
     k_distances_ : the sorted distances to the `min_samples`-th nearest row, counting the row
-        itself. If `eps` was given, they are those of at most 500 evenly spread rows.
+        itself. If `eps` was given, they are those of at most 2,000 evenly spread rows.
 
     References
     ----------
@@ -41,7 +45,9 @@ class DBSCAN(NearestRowClusterer, MetricClusterer):
     """
 
     eps: radius.Length = radius.eps()
-    min_samples: int = radius.min_samples()
+    min_samples: int = parameter(
+        5, "A core point has this many neighbours, itself included.", at_least=1
+    )
 
     def cluster(self, points: Points) -> Clustering:
         search, k = Neighbours(points), int(self.min_samples)
@@ -53,10 +59,21 @@ class DBSCAN(NearestRowClusterer, MetricClusterer):
             core = distances <= self.eps_
             candidates = ~core
         else:
-            self.k_distances_, self.eps_ = search.k_distances(k, _CURVE_ROWS), float(self.eps)
+            self.eps_ = float(self.eps)
+            if points.metric.code == PRECOMPUTED:  # the matrix is too large to keep
+                self.k_distances_ = search.k_distances(k, _CURVE_ROWS)
+            else:
+                self._curve_ = points.rows.copy(), points.metric, k
             counts = search.counts(self.eps_, k)
             core = counts >= k
             candidates = ~core & (counts > 1)
-        self.core_sample_indices_ = np.flatnonzero(core)
-        labels = search.components(self.eps_, search.mask(core))
-        return radius.with_borders(search, labels, core, candidates, self.eps_)
+        self.core_sample_indices_ = core.nonzero()[0]
+        members = search.mask(core)
+        labels = search.components(self.eps_, members)
+        radius.join_borders(search, labels, members, candidates, self.eps_)
+        return Clustering(labels, exemplars=self.core_sample_indices_, reach=self.eps_)
+
+    @cached_property
+    def k_distances_(self) -> FloatArray:
+        rows, metric, k = self._curve_
+        return Neighbours(Points(rows, metric)).k_distances(k, _CURVE_ROWS)

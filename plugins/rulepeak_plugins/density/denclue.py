@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from rulepeak.arrays import BoolArray, IntArray
+from rulepeak.arrays import BoolArray, FloatArray, IntArray
 from rulepeak.clustering import Clustering, shared
 from rulepeak.clustering.nearest_row import NearestRowClusterer
 from rulepeak.distances.neighbours import Neighbours
@@ -18,6 +18,8 @@ from rulepeak_plugins.density.radius import Length
 
 #: Up to this many rows, only rows that all but coincide are pooled.
 _EXACT_ROWS = 2000
+#: The bandwidth is chosen for at most this many rows: a narrower one finds mostly chance bumps.
+_SAMPLE_ROWS = 10_000
 #: In bandwidths: end points this near are one peak, and a new row this far from all is noise.
 _SAME_PEAK, _REACH = 0.25, 3.0
 #: Dense paths are sought along the lines to this many nearest rows.
@@ -76,16 +78,25 @@ class DENCLUE(NearestRowClusterer):
         if np.abs(rows).max() * 1e-140 > self.bandwidth_:
             raise ParameterError(f"bandwidth {self.bandwidth_:g} is too small for these rows.")
         rows /= self.bandwidth_
-        sources, weights, cells = pool(rows, np.ones(n), 2**-20 if n <= _EXACT_ROWS else 1 / 4)
+        row_cell, climber_cell = (2**-20, 1 / 16) if n <= _EXACT_ROWS else (1 / 4, 1 / 4)
+        sources, weights, cells = pool(rows, np.ones(n), row_cell)
         density = Density(sources, weights)
-        ends, tops, reached, heights, self.n_iter_ = density.climb(sources, self.tol, self.max_iter)
+        ends, tops, reached, heights, self.n_iter_ = density.climb(
+            sources, climber_cell, self.tol, self.max_iter
+        )
         self.densities_ = heights[cells]
         self.density_threshold_ = threshold = self._threshold()
 
         peaks = Neighbours(Points(ends)).components(_SAME_PEAK)
-        groups = _join_peaks(density, peaks[reached], heights >= threshold, threshold)[peaks]
-        by_height = (-tops).argsort(kind="stable")
-        summits = by_height[np.unique(groups[by_height], return_index=True)[1]]
+        summits = _highest(peaks, tops)
+        groups = _join_peaks(
+            density,
+            np.concatenate([sources, ends[summits]]),
+            np.concatenate([peaks[reached], peaks[summits]]),
+            np.concatenate([heights, tops[summits]]) >= threshold,
+            threshold,
+        )[peaks]
+        summits = _highest(groups, tops)
         dense = tops[summits] >= threshold
         labels = np.where(dense, dense.cumsum() - 1, -1)[groups][reached][cells]
         centers = density.refine(ends[summits[dense]], self.max_iter) * self.bandwidth_ + origin
@@ -103,6 +114,8 @@ class DENCLUE(NearestRowClusterer):
 
 def _choose_bandwidth(points: Points) -> float:
     """A width at which a typical row feels some neighbours, however many columns there are."""
+    if len(points) > _SAMPLE_ROWS:
+        points = points.take(np.random.default_rng(0).choice(len(points), _SAMPLE_ROWS, False))
     n = len(points)
     k = min(n, 1 + max(1, min(round(2 * n**0.4), n // 4)))
     if radius := float(np.median(Neighbours(points).k_distances(k, 2000))):
@@ -113,10 +126,18 @@ def _choose_bandwidth(points: Points) -> float:
     return gap / 4 if 0 < gap < np.inf else 1.0
 
 
-def _join_peaks(density: Density, peaks: IntArray, dense: BoolArray, threshold: float) -> IntArray:
+def _highest(groups: IntArray, heights: FloatArray) -> IntArray:
+    """The highest member of each group."""
+    by_height = (-heights).argsort(kind="stable")
+    return by_height[np.unique(groups[by_height], return_index=True)[1]]
+
+
+def _join_peaks(
+    density: Density, rows: FloatArray, peaks: IntArray, dense: BoolArray, threshold: float
+) -> IntArray:
     """Each peak's group. A climb never descends, so dense rows lead to their peaks densely."""
-    rows, count = density.search.points.rows, int(peaks.max()) + 1
-    nearest, _ = density.search.k_nearest(min(len(rows), _PATH_NEIGHBOURS + 1))
+    count = int(peaks.max()) + 1
+    nearest, _ = Neighbours(Points(rows)).k_nearest(min(len(rows), _PATH_NEIGHBOURS + 1))
     a, place = np.nonzero(dense[:, None] & dense[nearest] & (peaks[:, None] != peaks[nearest]))
     b = nearest[a, place]
     for share in (0.5, 0.25, 0.75):

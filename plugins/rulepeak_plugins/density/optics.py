@@ -83,7 +83,8 @@ class OPTICS(NearestRowClusterer, MetricClusterer):
         labels = np.empty(len(points), np.intp)
         labels[self.ordering_] = starts[self.ordering_].cumsum() - 1
         labels[~core] = -1
-        return radius.with_borders(search, labels, core, ~core, given)
+        radius.join_borders(search, labels, search.mask(core), ~core, given)
+        return Clustering(labels, exemplars=core.nonzero()[0], reach=given)
 
     def _valleys(self, k: int, size: int) -> Clustering:
         order = self.ordering_

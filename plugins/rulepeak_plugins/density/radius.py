@@ -5,7 +5,6 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from rulepeak.arrays import BoolArray, FloatArray, IntArray
-from rulepeak.clustering import Clustering
 from rulepeak.distances.neighbours import Neighbours
 from rulepeak.parameters import parameter
 
@@ -14,10 +13,6 @@ Length: TypeAlias = float | Literal["auto"] | None
 
 def eps() -> Any:
     return parameter("auto", "Rows at most this far apart are neighbours.", at_least=0)
-
-
-def min_samples() -> Any:
-    return parameter(5, "A core point has this many neighbours, itself included.", at_least=1)
 
 
 def choose_eps(curve: FloatArray, notes: list[str], most: float = np.inf) -> float:
@@ -37,12 +32,11 @@ def choose_eps(curve: FloatArray, notes: list[str], most: float = np.inf) -> flo
     return eps
 
 
-def with_borders(
-    search: Neighbours, labels: IntArray, core: BoolArray, candidates: BoolArray, eps: float
-) -> Clustering:
-    """Give each of the `candidates` the label of its nearest core point within `eps`, if any."""
-    exemplars, rows = np.flatnonzero(core), np.flatnonzero(candidates)
-    if len(exemplars) and len(rows):
-        nearest = search.nearest(search.points, eps, rows, search.mask(core))[0][rows]
+def join_borders(
+    search: Neighbours, labels: IntArray, core: IntArray, candidates: BoolArray, eps: float
+) -> None:
+    """Give each of the `candidates` the label of its nearest row in the mask `core`, within eps."""
+    rows = candidates.nonzero()[0]
+    if len(rows):
+        nearest, _ = search.nearest(search.points, eps, rows, core)
         labels[rows] = np.where(nearest < 0, -1, labels[nearest])
-    return Clustering(labels, exemplars=exemplars, reach=eps)

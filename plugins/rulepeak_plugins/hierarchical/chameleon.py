@@ -89,8 +89,7 @@ class Chameleon(NearestRowClusterer, MetricClusterer):
         if len(strays) and kept.any():
             # With many columns, a row inside a cluster often is no one's near neighbour.
             hosts, gaps = search.nearest(search.points, rows=strays, members=search.mask(kept))
-            strays = strays[gaps[strays] <= _REACH * radii[hosts[strays]]]
-            labels[strays] = labels[hosts[strays]]
+            labels[strays] = np.where(gaps <= _REACH * radii[hosts], labels[hosts], -1)
         return Clustering(labels[nodes], reach=_REACH * radii.max(where=kept, initial=0.0))
 
     def _min_size(self, n: int) -> int:
@@ -178,17 +177,21 @@ def _join_islands(search: Neighbours, labels: IntArray, k: int) -> IntArray:
     count = int(labels.max()) + 1
     if count <= k:
         return labels
+    way_out = "Raise n_neighbors or min_cluster_size, or use agnes with single linkage."
+    require_memory(32 * count**2, f"Joining {count:,} islands", way_out)
     gaps = np.full((count, count), np.inf)
     for cluster in range(1, count):
         rows = np.flatnonzero((labels >= 0) & (labels < cluster))
         distances = search.nearest(
             search.points, rows=rows, members=search.mask(labels == cluster)
         )[1]
-        np.minimum.at(gaps[cluster], labels[rows], distances[rows])
+        np.minimum.at(gaps[cluster], labels[rows], distances)
     groups = np.arange(count)
     for a, b in zip(
         *np.unravel_index(gaps.argsort(axis=None, kind="stable"), gaps.shape), strict=True
     ):
-        if count > k and groups[a] != groups[b]:
+        if groups[a] != groups[b]:
             groups[groups == groups[a]], count = groups[b], count - 1
+        if count == k:
+            break
     return np.where(labels < 0, -1, groups[labels])

@@ -30,18 +30,20 @@ def cut_merges(sizes: IntArray, pairs: IntArray, k: int | None, min_size: int) -
     """Each group's cluster after the last merge that leaves `k` clusters, or -1 if it is tiny.
 
     Each of `pairs` merges its second group into its first. With no `k`, all are made. Where there
-    never are `k` clusters of `min_size` rows, that size is halved until there are.
+    never are `k` clusters of `min_size` rows, smaller ones make up the number.
     """
-    merged, stop = totals_merged(sizes, pairs), len(pairs)
+    merged, stop, least = totals_merged(sizes, pairs), len(pairs), min_size
     while k is not None:
-        changes = (merged.sum(axis=1) >= min_size) - (merged >= min_size).sum(axis=1)
-        counts = np.append((sizes >= min_size).sum(), changes).cumsum()
-        if counts.max() >= k or min_size == 1:
+        changes = (merged.sum(axis=1) >= least) - (merged >= least).sum(axis=1)
+        counts = np.append((sizes >= least).sum(), changes).cumsum()
+        if counts.max() >= k or least == 1:
             stop = int(np.flatnonzero(counts >= min(k, counts.max()))[-1])
             break
-        min_size //= 2
+        least //= 2
     joins = coo_array((np.ones(stop), tuple(pairs[:stop].T)), shape=(len(sizes),) * 2)
     clusters = connected_components(joins, directed=False)[1]
-    kept = np.bincount(clusters, sizes) >= min_size
+    totals = np.bincount(clusters, sizes)
+    kept = totals >= min_size
+    kept[(-totals).argsort(kind="stable")[: k or 0]] = True
     labels: IntArray = np.where(kept, kept.cumsum() - 1, -1)[clusters]
     return labels

@@ -21,6 +21,7 @@ from rulepeak_plugins.hierarchical.rock_links import (
     as_sets,
     jaccard_distances,
     merge_by_links,
+    require_links,
 )
 
 #: A column of whole numbers with at most this many values is taken for codes.
@@ -105,6 +106,8 @@ class ROCK(NearestRowClusterer, MetricClusterer):
         else:
             self.theta_ = float(self.theta)
         self._radius = (1 - self.theta_ + _SLACK) * unit
+        if n > 20_000:  # refuse now, rather than after comparing every pair
+            require_links(_rows_connected(measure, n, self._radius))
         neighbours = np.empty((n, -(-n // 64)), np.int64)
 
         def mark(start: int, stop: int) -> None:
@@ -185,6 +188,18 @@ class ROCK(NearestRowClusterer, MetricClusterer):
 def _block(n: int) -> int:
     """How many rows' distances to `n` others stay in the cache."""
     return max(4, 2**16 // n)
+
+
+def _rows_connected(measure: Measure, n: int, radius: float) -> int:
+    """A quick lower bound of the largest connected group of neighbours."""
+    random, largest = np.random.default_rng(0), 0
+    for seed in random.choice(n, 3):
+        reached = np.arange(n) == seed
+        for _ in range(40):
+            rows = random.choice(np.flatnonzero(reached), 4)
+            reached |= (measure(rows) <= radius).any(axis=0)
+        largest = max(largest, int(reached.sum()))
+    return largest
 
 
 def _typical_radius(measure: Measure, n: int) -> float:

@@ -33,6 +33,11 @@ def jaccard_distances(
     return out
 
 
+def require_links(rows: int) -> None:
+    """Refuse a connected group of rows whose links would not fit in memory."""
+    require_memory(9 * rows**2, f"The matrix of links between {rows:,} rows", WAY_OUT)
+
+
 def merge_by_links(neighbours: Sets, exponent: float) -> tuple[IntArray, FloatArray, FloatArray]:
     """Every merge until no links remain, as pairs of rows; the links of each, and of each row."""
     n = len(neighbours)
@@ -44,8 +49,7 @@ def merge_by_links(neighbours: Sets, exponent: float) -> tuple[IntArray, FloatAr
     parts.sort(key=len, reverse=True)
     if not parts:
         return np.empty((0, 2), np.intp), np.empty(0), volumes
-    what = f"The matrix of links between {len(parts[0]):,} rows"
-    require_memory(9 * len(parts[0]) ** 2, what, WAY_OUT)
+    require_links(len(parts[0]))
     powers = np.arange(2 * len(parts[0]) + 1.0) ** exponent
 
     def merge(rows: IntArray) -> tuple[IntArray, FloatArray]:
