@@ -52,7 +52,11 @@ def _clusters(rows: int) -> Race:
 
 
 CASES = [
-    Case("`rulepeak fit` on the heart example: a new process, 5 folds and the report", _heart),
+    Case(
+        "`rulepeak fit` on the heart example: a new process, 5 folds and the report",
+        _heart,
+        seconds=10,
+    ),
     Case("Evaluation and report, 1,000,000 x 13, by subgroup", partial(_rules, 1_000_000)),
     Case("Rules and report for 8 clusters, 300 x 12", partial(_clusters, 300)),
     Case("Rules and report for 8 clusters, 1,000,000 x 12", partial(_clusters, 1_000_000)),

@@ -18,7 +18,7 @@ from rulepeak.workflows.cautions import model_terms
 from rulepeak.workflows.evaluation import Evaluation
 
 #: Past this many, the curves are drawn by column and not by condition, for the first columns.
-_MOST_CURVES = 40
+_MOST_CURVES = 80
 _MOST_COLUMNS = 12
 _MOST_SUBGROUPS = 4
 _CURVE_SIZE, _CURVE_FRAME = (2.6, 1.25), (0.2, 0.2, 0.72, 0.76)
@@ -33,8 +33,7 @@ def rule_report(evaluation: Evaluation, language: Language = "en") -> str:
         for condition in rule.conditions
         if isinstance(condition, NumericCondition)
     ]
-    short = sum(len(rule.conditions) for rule in model.rules) <= _MOST_CURVES * 2
-    short &= len(numeric) <= _MOST_CURVES
+    short = sum(len(rule.conditions) for rule in model.rules) <= _MOST_CURVES
     membership = partial(rule_plots.plot_membership, evaluation, language=language)
 
     def curve(number: int, name: str) -> str:
