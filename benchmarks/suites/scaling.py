@@ -62,10 +62,10 @@ CASES = [
         "rulepeak",
     )
     for name, n, k, chunks in (
-        ("KMeans", 3_000_000, 32, 4),
-        ("FuzzyCMeans", 3_000_000, 8, 4),
-        ("GaussianMixture", 1_000_000, 8, 4),
-        ("KMeans", 30_000, 32, 4),
-        ("KMeans", 30_000, 32, 100),
+        ("KMeans", 3_000_000, 32, 2),
+        ("FuzzyCMeans", 1_000_000, 8, 2),
+        ("GaussianMixture", 1_000_000, 8, 2),
+        ("KMeans", 30_000, 32, 2),
+        ("KMeans", 30_000, 32, 50),
     )
 ]

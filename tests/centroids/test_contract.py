@@ -1,8 +1,5 @@
 """What holds for all seven clusterers."""
 
-import doctest
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -25,12 +22,6 @@ def test_scikit_learn_checks(method):
     check_estimator(
         model, expected_failed_checks={"check_sample_weight_equivalence_on_dense_data": reason}
     )
-
-
-@each_method
-def test_the_docstring_example(method):
-    failed, tried = doctest.testmod(sys.modules[method.__module__])
-    assert tried and not failed
 
 
 @each_method

@@ -115,6 +115,14 @@ def test_units_do_not_change_the_answer(kind):
     assert_array_equal(model.fit_predict(np.column_stack([X, np.full(200, 0.1)])), truth)
 
 
+@pytest.mark.parametrize("n", [20, 400])
+def test_a_wild_outlier_does_not_blur_the_other_clusters(n):
+    X = blobs(n, 2, 2)
+    model = GaussianMixture(3).fit(np.vstack([X, [1e7, 0]]))
+    assert model.labels_.tolist() == [0, 1] * (n // 2) + [2]
+    assert_allclose(model.covariances_[0], np.cov(X[::2].T, bias=True), atol=1e-3)
+
+
 def test_bic_finds_the_number_of_components():
     X = blobs(600, 3, 4)
     assert min(range(1, 8), key=lambda k: GaussianMixture(k, n_init=3).fit(X).bic_) == 4

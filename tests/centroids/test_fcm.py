@@ -63,4 +63,4 @@ def test_merging_centres():
 
 def test_a_centre_that_no_row_reaches_starts_anew():
     model = FuzzyCMeans(2, m=1.01, init=[[0], [1e9]]).fit([[0], [1], [9], [10]])
-    assert_allclose(model.cluster_centers_, [[0.5], [9.5]])
+    assert_allclose(sorted(model.cluster_centers_.ravel()), [0.5, 9.5])

@@ -93,6 +93,12 @@ def test_an_outlier_that_passes_through_a_cluster_leaves_no_trace():
     assert model.cluster_centers_[0, 0] == pytest.approx(0.003, rel=1e-12)
 
 
+def test_an_outlier_does_not_end_the_rounds_early():
+    X = np.append(np.linspace(0, 1, 200), 1e7)[:, None]
+    model = KMeans(3, init=X[[0, 1, -1]]).fit(X)
+    assert_allclose(model.cluster_centers_[:2, 0], [0.25, 0.75], atol=0.02)
+
+
 @given(arrays(np.int8, (25, 2), elements=st.integers(0, 4)), st.integers(1, 25), st.data())
 def test_ties_and_repeats_still_give_k_means(X, k, data):
     k = min(k, len(np.unique(X, axis=0)))

@@ -100,6 +100,16 @@ def test_rules_score_each_partition(cli, tmp_path):
         predict_frame(model, frame.drop(columns=model.inputs[0].name))
 
 
+def test_the_rule_estimators_predict_lazily():
+    frame, names = dd.from_pandas(FRAME, 3), np.array(["setosa", "versicolor", "virginica"])
+    model = rp.TSKClassifier(max_rules=3).fit(FRAME, names.repeat(50))
+    assert model.predict(frame).compute().tolist() == model.predict(FRAME).tolist()
+    assert_allclose(model.predict_proba(frame).compute(), model.predict_proba(FRAME))
+    model = rp.TSKRegressor(max_rules=2).fit(IRIS[:, :3], IRIS[:, 3])
+    lazy = model.predict(da.from_array(IRIS[:, :3], chunks=40))
+    assert_allclose(lazy.compute(), model.predict(IRIS[:, :3]))
+
+
 def test_refusals():
     with pytest.raises(ParameterError, match=r"2 distinct rows \(n_samples=5\)"):
         rp.KMeans(3).fit(da.from_array(np.array([[0], [0], [5], [0], [5]]), chunks=2))

@@ -1,5 +1,6 @@
 """Fuzzy c-means."""
 
+import math
 import warnings
 from functools import partial
 from typing import Any, Literal
@@ -10,7 +11,7 @@ from rulepeak.arrays import Data, FloatArray
 from rulepeak.distributed import computed
 from rulepeak.errors import RulepeakWarning
 from rulepeak.parameters import parameter, parametrized
-from rulepeak_plugins.fuzzy.fcm_sums import ERROR, MASS, STEPS, FuzzyMeans
+from rulepeak_plugins.fuzzy.fcm_sums import ERROR, MASS, FuzzyMeans, move_centers
 from rulepeak_plugins.partitioning.blocks import Block, Blocks
 from rulepeak_plugins.partitioning.iterative import IterativeClusterer, Run
 from rulepeak_plugins.partitioning.seeding import reseed
@@ -18,6 +19,8 @@ from rulepeak_plugins.partitioning.seeding import reseed
 _EXPONENTS = (2.0, 1.5, 1.25, 1.1, 1.03)
 #: Two centres have merged if they are closer than this share of the smaller cluster's radius.
 _MERGED = 0.1
+#: The tolerance at which starts are compared.
+_ROUGH = 3e-3
 
 
 @parametrized
@@ -63,7 +66,7 @@ class FuzzyCMeans(IterativeClusterer):
 
     def search(self, blocks: Blocks) -> Run:
         for m in _EXPONENTS if isinstance(self.m, str) else [float(self.m)]:
-            run = self.best_run(blocks, partial(self._iterate, blocks, m))
+            run = self._fit_exponent(blocks, m)
             if not (merged := _any_merged(run.model, blocks)):
                 break
         if merged:
@@ -90,24 +93,32 @@ class FuzzyCMeans(IterativeClusterer):
         """Minus the sum of u^m d^2 over these rows."""
         return -float(computed(self._per_row(X, "losses").sum()))
 
-    def _iterate(self, blocks: Blocks, m: float, centers: FloatArray) -> Run:
-        if not isinstance(self.init, str):  # equal centres would never part
-            seen: dict[bytes, int] = {}
-            repeats = [seen.setdefault(bytes(row + 0.0), c) < c for c, row in enumerate(centers)]
-            centers = reseed(blocks, centers, np.array(repeats))
-        n_iter, converged = 0, False
+    def _fit_exponent(self, blocks: Blocks, m: float) -> Run:
+        if not isinstance(self.init, str):
+            centers = self.given_centers()
+            rows = centers.tolist()
+            repeats = [rows.index(row) < c for c, row in enumerate(rows)]
+            centers = reseed(blocks, centers, np.array(repeats))  # equal centres would never part
+            return self._iterate(blocks, m, float(self.tol), centers)
+        # The last digits of the centres hardly change the objective, so only the best gets them.
+        rough = self.best_run(
+            blocks, partial(self._iterate, blocks, m, max(float(self.tol), _ROUGH))
+        )
+        if self.tol >= _ROUGH:
+            return rough
+        return self._iterate(blocks, m, float(self.tol), rough.model.centers, rough.n_iter)
+
+    def _iterate(
+        self, blocks: Blocks, m: float, tol: float, centers: FloatArray, n_iter: int = 0
+    ) -> Run:
+        converged, objective = False, math.inf
         while n_iter < self.max_iter and not converged:
-            sums = blocks.total(_sums, FuzzyMeans(centers, m))
-            mass, n_iter = sums[:, MASS], n_iter + 1
-            if not mass.all():
-                centers = reseed(blocks, centers, mass == 0)
-                continue
-            steps = sums[:, STEPS:] / mass[:, None]
-            moved = centers + steps
-            # The step as it was rounded: far from the origin, a tiny one moves nothing.
-            steps, centers = moved - centers, moved
-            converged = (np.vecdot(steps, steps) * mass <= self.tol**2 * sums[:, ERROR]).all()
-        return Run(FuzzyMeans(centers, m), sums[:, ERROR].sum(), n_iter, bool(converged))
+            sums, n_iter = blocks.total(_sums, FuzzyMeans(centers, m)), n_iter + 1
+            centers = centers.copy()
+            objective, converged, deserted = move_centers(sums, tol, centers)
+            if deserted:
+                centers = reseed(blocks, centers, sums[:, MASS] == 0)
+        return Run(FuzzyMeans(centers, m), objective, n_iter, converged)
 
 
 def _sums(block: Block, model: FuzzyMeans) -> FloatArray:

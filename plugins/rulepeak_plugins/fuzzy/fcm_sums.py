@@ -46,6 +46,28 @@ class FuzzyMeans:
         return rated
 
 
+@kernel
+def move_centers(sums: FloatArray, tol: float, centers: FloatArray) -> tuple[float, bool, bool]:
+    """Move the centres to the weighted means.
+
+    Return the objective before the move, whether each moved at most `tol` of its cluster's radius,
+    and whether any has no share in any row.
+    """
+    objective, settled, deserted = 0.0, True, False
+    for c in range(len(centers)):
+        mass, square = sums[c, MASS], 0.0
+        if mass == 0:
+            settled, deserted = False, True
+            continue
+        for j in range(centers.shape[1]):
+            before = centers[c, j]
+            centers[c, j] += sums[c, STEPS + j] / mass
+            square += (centers[c, j] - before) ** 2  # as rounded: a tiny step may move nothing
+        objective += sums[c, ERROR]
+        settled &= square * mass <= tol * tol * sums[c, ERROR]
+    return objective, settled, deserted
+
+
 @kernel(fastmath={"contract"})
 def _sweep(
     rows: FloatArray,

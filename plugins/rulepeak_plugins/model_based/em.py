@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,17 @@ from rulepeak.limits import require_memory
 from rulepeak.parameters import parameter, parametrized
 from rulepeak_plugins.model_based.em_sums import LOSS, MASS
 from rulepeak_plugins.model_based.mixture import CovarianceType, Mixture
-from rulepeak_plugins.partitioning.blocks import Block, Blocks
+from rulepeak_plugins.partitioning.assignment import cluster_sums, last_labels
+from rulepeak_plugins.partitioning.blocks import Block, Blocks, Columns
 from rulepeak_plugins.partitioning.iterative import IterativeClusterer, Run
 from rulepeak_plugins.partitioning.lloyd import Means, lloyd
+from rulepeak_plugins.partitioning.strips import UNWEIGHTED
 
 #: In finding a start, what a row counts for if its gaps had to be filled with column means.
 _FILLED_WEIGHT = 0.02
 _KMEANS_ROUNDS = 30
+#: So many standard deviations from its column's mean, a value is a wild outlier.
+_WILD = 8
 
 
 @parametrized
@@ -89,9 +94,7 @@ class GaussianMixture(IterativeClusterer):
         if not self._diagonal:
             size = 8 * k * width**2 * (min(len(blocks), 32) + 6)
             require_memory(size, "A matrix for each component", "Use covariance_type='diag'.")
-        # A constant column adds the same to every component's density, whatever its variance.
-        scales = np.where(columns.low < columns.high, columns.variance, 0.0)
-        scales[scales == 0] = scales.mean() or 1.0
+        scales = _usual_variances(blocks)
         floor, gaps = self.reg_covar * scales, bool((columns.weight < n).any())
         filled = blocks.changed(_filled, columns.mean) if gaps else blocks
         broad = np.tile(scales, (k, 1)) if self._diagonal else np.tile(np.diag(scales), (k, 1, 1))
@@ -182,6 +185,27 @@ class GaussianMixture(IterativeClusterer):
         return Mixture(weights / weights.sum(), centers, covariances)
 
 
+def _usual_variances(blocks: Blocks) -> FloatArray:
+    """Each column's variance without wild outliers, which would make the regulariser too large."""
+    columns = blocks.columns
+    variances = np.where(columns.low < columns.high, columns.variance, 0.0)
+    for _ in range(3):
+        # Among n values, none can lie more than sqrt(n) standard deviations out.
+        reach = np.sqrt(np.clip(columns.weight / 2, 4, _WILD**2) * columns.variance)
+        if (np.maximum(columns.high - columns.mean, columns.mean - columns.low) <= reach).all():
+            break
+        columns = reduce(Columns.join, blocks.map(_columns_within, columns.mean, reach))
+        variances = np.where(columns.low < columns.high, columns.variance, variances)
+    # A constant column adds the same to every component's density, whatever its variance.
+    variances[variances == 0] = variances.mean() or 1.0
+    return variances
+
+
+def _columns_within(block: Block, means: FloatArray, reach: FloatArray) -> Columns:
+    tame = np.where(np.abs(block.rows - means) <= reach, block.rows, np.nan)
+    return Columns.of(Block(tame, block.weights))
+
+
 def _filled(block: Block, means: FloatArray) -> Block:
     gaps = np.isnan(block.rows)
     return Block(np.where(gaps, means, block.rows), np.where(gaps.any(axis=1), _FILLED_WEIGHT, 1))
@@ -192,5 +216,6 @@ def _sums(block: Block, model: Mixture, gaps: bool) -> FloatArray:
 
 
 def _hard_sums(block: Block, model: Mixture) -> FloatArray:
-    labels = Means(model.centers).rate(block.rows).labels
-    return model.hard_sums(block.rows, labels, block.weights)
+    block = Block(block.rows, block.weights)
+    cluster_sums(block, model.centers, UNWEIGHTED)
+    return model.hard_sums(block.rows, last_labels(block), block.weights)

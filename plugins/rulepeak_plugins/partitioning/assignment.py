@@ -46,10 +46,18 @@ def cluster_sums(block: Block, centers: FloatArray, factors: FloatArray) -> Floa
             factors,
         )
     memory = block.memory
-    _reassign(block.rows, block.weights, centers, factors, fresh, *memory)
+    if _reassign(block.rows, block.weights, centers, factors, fresh, *memory):
+        block.memory = None
+        return cluster_sums(block, centers, factors)
     block.memory = (*memory[:4], centers, factors)
     sums: FloatArray = memory[2]
     return sums
+
+
+def last_labels(block: Block) -> IntArray:
+    """Each row's cluster, straight after `cluster_sums`."""
+    labels: IntArray = block.memory[0]
+    return labels
 
 
 def nearest(
@@ -88,7 +96,8 @@ def _reassign(
     peaks: FloatArray,
     old_centers: FloatArray,
     old_factors: FloatArray,
-) -> None:
+) -> bool:
+    """Bring the labels, bounds and sums up to date, and say whether the sums are worn."""
     strip, found = new_strip(rows.shape[1]), new_strip(integer(3))
     picks, drift = np.empty(WIDTH, np.intp), np.empty(4 * len(centers))
     _follow(old_centers, centers, sums)
@@ -113,13 +122,7 @@ def _reassign(
                     _add(rows, row, -weights[row], centers, labels[row], sums)
                 _add(rows, row, weights[row], centers, label, sums)
                 labels[row] = label
-    if _raise_peaks(sums, peaks):
-        for c in range(len(sums)):
-            peaks[c] = 0.0
-            for j in range(sums.shape[1]):
-                sums[c, j] = 0.0
-        for i in range(len(rows)):
-            _add(rows, np.uintp(i), weights[i], centers, labels[i], sums)
+    return _raise_peaks(sums, peaks)
 
 
 @inner_kernel

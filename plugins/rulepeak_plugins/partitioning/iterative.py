@@ -92,7 +92,7 @@ class IterativeClusterer(BaseClusterer):
         """The best of `run(centres)`, over the starts that `init` and `n_init` ask for."""
         k, method = self.n_clusters, self.init
         if not isinstance(method, str):
-            return run(self._given_centers())
+            return run(self.given_centers())
         starts = 1 if method == "subtractive" else self.n_init
         lucks = draw_luck(shared.generator(self.random_state), starts, k)
         _ = blocks.weights  # once, and not for each start
@@ -166,7 +166,8 @@ class IterativeClusterer(BaseClusterer):
             ordered=self.keeps_order,
         )
 
-    def _given_centers(self) -> FloatArray:
+    def given_centers(self) -> FloatArray:
+        """`init`, where it is an array, in the space of the points."""
         try:
             centers = np.array(self.init, dtype=np.float64)
         except (ValueError, TypeError):

@@ -62,10 +62,16 @@ def lloyd(
         else:
             model, sums = _assign(blocks, moved, start)
             if model is moved:
-                converged = bool(least_move and np.vdot(steps, steps) < least_move)
+                move = np.vdot(steps, steps) if least_move else np.inf
+                converged = bool(move < least_move and move < _most_move(sums, squares))
             else:
                 members = b""
     return Run(model, score(model, sums[:, squares:]), n_iter, converged)
+
+
+def _most_move(sums: FloatArray, squares: int) -> float:
+    """A move above this matters to the clusters, even if outliers make it a tiny share of all."""
+    return float(0.01 * sums[:, squares:].mean(axis=1).sum() / sums[:, WEIGHT].sum())
 
 
 def _assign(blocks: Blocks, model: Means, start: Means) -> tuple[Means, FloatArray]:
