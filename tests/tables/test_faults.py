@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -232,6 +233,43 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 def test_read_fork_read(every_format):
     result = python(FORKED, *every_format)
     assert result.returncode == 0, result.stderr
+
+
+FITTED = """
+import multiprocessing, sys
+from concurrent.futures import ThreadPoolExecutor
+import numpy as np
+import rulepeak as rp
+
+def work(_=None):
+    model = rp.fit(rp.read_table(sys.argv[1]), "Bệnh", folds=2).rule_base
+    points = np.random.default_rng(0).random((5_000, 3))
+    return model.fingerprint, rp.Subtractive(radius=0.5, n_jobs=2).fit(points).labels_.tolist()
+
+before = work()
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert pool.apply_async(work).get(100) == before
+with ThreadPoolExecutor(3) as threads:
+    assert list(threads.map(work, range(3))) == [before] * 3
+"""
+
+
+@linux
+def test_fit_fork_fit_then_in_threads():
+    result = python(FITTED, CLEAN)
+    assert result.returncode == 0, result.stderr
+
+
+def test_a_fit_writes_only_what_was_asked_for_and_no_patients_id(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    table = CLEAN.read_text("utf-8").replace("\n00", "\nPATIENT")
+    cli("fit", "-", "--target", "Bệnh", "--folds", 0, input=table)
+    assert not any(tmp_path.iterdir())
+    cli("fit", "-", "--target", "Bệnh", "--folds", 0, "--out", "out", input=table)
+    written = {path.name: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    assert set(written) == {*NAMES, "rules.fcl", "report.html"}
+    assert not any(b"PATIENT" in content for content in written.values())
 
 
 def fit_heart(environment, folder):

@@ -207,3 +207,10 @@ def test_utf8_is_never_taken_for_a_code_page(word, saved):
 def test_rows_between_two_stray_quotes_are_pointed_out(saved):
     table = read_table(saved('a,b,c\n1,x,5\n2,",5\n3,y,6\n4,",7\n5,x,8\n'))
     assert "line 3 runs over 3 lines" in table.notes[0]
+
+
+@pytest.mark.parametrize("ending", ["2,é\n".encode(), "2,é".encode(), "2,é\r".encode("cp1252")])
+def test_a_long_file_keeps_its_last_row(ending, saved):
+    rows = window.PIECE_BYTES
+    table = read_table(saved(b"\nTitle\na,b\n" + b"1,x\n" * rows + ending))
+    assert (len(table), table.text("b")[-2:], table.lines[-1]) == (rows + 1, ["x", "é"], rows + 4)

@@ -31,6 +31,7 @@ COLUMNS = [
     ("visit date", [45000 + row % 3 for row in ROWS], "ignore"),
     ("remark", [f"felt better after {row} days" for row in ROWS], "ignore"),
     ("pressure", [f"{110 + row // 2}/{70 + row % 3}" for row in [*ROWS[:-1], 0]], "ignore"),
+    ("remark", ["checked" for _ in ROWS], "ignore"),
     ("nothing", [None for _ in ROWS], "ignore"),
     ("income", [20_000 + row**2 * 37 for row in ROWS], "interval"),
     ("lipid", [row % 9 / 2 for row in ROWS], "interval"),

@@ -14,7 +14,7 @@ from rulepeak.tables.header import HEAD_ROWS, Row, find_header
 from rulepeak.tables.numbers import Typist
 from rulepeak.tables.scanner import LONG_CELL
 from rulepeak.tables.source import ReadOptions, Source
-from rulepeak.tables.window import PIECE_BYTES, Window, as_utf8
+from rulepeak.tables.window import PIECE_BYTES, Window
 
 #: The rarer a sign is within cells, the earlier it stands.
 _SEPARATORS = "\t;|,"
@@ -22,11 +22,11 @@ _DECIMAL = re.compile(r"^-?[0-9]+([.,])[0-9]+ *$", re.MULTILINE)
 
 
 def open_delimited(
-    pieces: Iterator[bytes], size: int, known: Collection[str], options: ReadOptions
+    pieces: Iterator[bytes], descriptor: int | None, known: Collection[str], options: ReadOptions
 ) -> Source:
-    """A file of about `size` bytes, which arrive in `pieces`."""
+    """A file that arrives in `pieces`; `descriptor` is None for a pipe."""
     notes: list[str] = []
-    window = Window(as_utf8(pieces, options.get("encoding"), notes), size)
+    window = Window(pieces, descriptor, options.get("encoding"), notes)
     lines, ends = _first_lines(window)
     separator = _checked(options.get("separator")) or _find_separator(lines)
     head = list(islice(_rows(lines, separator), HEAD_ROWS))
@@ -57,7 +57,7 @@ def _first_lines(window: Window) -> tuple[list[str], list[int]]:
         filled += bool(lines[-1].strip(_SEPARATORS + " \r\n"))
         if filled > HEAD_ROWS + 10:
             break
-    if "\0" in lines[0].strip("\0\r\n"):
+    if lines and "\0" in lines[0].strip("\0\r\n"):
         raise UnicodeError
     return lines, ends
 

@@ -10,9 +10,7 @@ from numpy.typing import NDArray
 from rulepeak.arrays import FloatArray
 from rulepeak.distances.threads import parallel_map, thread_limit
 from rulepeak.tables.schema import Column, descriptive
-from rulepeak.tables.table import UNSEEN, Table
-
-_ROWS_FOR_THREADS = 50_000
+from rulepeak.tables.table import ROWS_FOR_THREADS, UNSEEN, Table
 
 
 @attrs.frozen
@@ -110,7 +108,7 @@ def encode(inputs: Sequence[Input], table: Table) -> Encoded:
             flag[unusual] = np.where(np.isnan(cells[unusual]), Flag.MISSING, beyond)
             cells[unusual[flag[unusual] != Flag.OUT_OF_RANGE]] = input_.fill
 
-    with thread_limit(1 if len(table) < _ROWS_FOR_THREADS else None):
+    with thread_limit(1 if len(table) < ROWS_FOR_THREADS else None):
         parallel_map(encode_input, range(len(inputs)))
     return Encoded(values, flags)
 

@@ -28,6 +28,7 @@ class TableFile:
     format: str
     #: The file's size, or 0 for a pipe.
     size: int
+    descriptor: int | None
     pieces: Iterator[bytes]
 
     @property
@@ -59,7 +60,7 @@ class TableFile:
             raise DataError(f"{self.path} is compressed. Unpack it first.")
         from rulepeak.tables.delimited import open_delimited
 
-        return open_delimited(self.pieces, self.size, known, options)
+        return open_delimited(self.pieces, self.descriptor, known, options)
 
     @contextmanager
     def plain_errors(self) -> Iterator[None]:
@@ -88,10 +89,13 @@ def table_file(path: Path) -> Iterator[TableFile]:
     """The file at `path`, or standard input for "-"."""
     try:
         with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
-            size = 0 if str(path) == "-" or not path.is_file() else path.stat().st_size
+            regular = str(path) != "-" and path.is_file() and not file.tell()
+            size = path.stat().st_size if regular else 0
             first = file.read(PIECE_BYTES)
             formats = (name for name, starts in _SIGNATURES.items() if first.startswith(starts))
             pieces = chain([first], iter(lambda: file.read(PIECE_BYTES), b""))
-            yield TableFile(path, next(formats, "text"), size, pieces)
+            yield TableFile(
+                path, next(formats, "text"), size, file.fileno() if size else None, pieces
+            )
     except OSError as error:
         raise FileError(f"Cannot read {path}: {error.strerror}.") from error

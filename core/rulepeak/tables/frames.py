@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulepeak.arrays import Data
-from rulepeak.distances.threads import map_blocks
+from rulepeak.distances.threads import map_blocks, parallel_map, thread_limit
 from rulepeak.errors import DataError, RulepeakWarning, suggest
 from rulepeak.tables.guess import describe, left_out_note
 from rulepeak.tables.schema import Column, Schema
 from rulepeak.tables.series import number_cells, pandas_cells, polars_cells, text_cells
 from rulepeak.tables.spelling import fold, tidy
-from rulepeak.tables.table import Cells, Table, require_distinct_names
+from rulepeak.tables.table import ROWS_FOR_THREADS, Cells, Table, require_distinct_names
 
 __all__ = ["as_table", "is_frame", "scoring_table", "text_cells"]
 
@@ -70,8 +70,11 @@ def _frame_cells(data: Data, wanted: Sequence[str] | None = None) -> dict[str, C
     for name in wanted or ():
         if fold(name) not in found:
             raise DataError(f"The table has no column {name!r}. {suggest(name, names)}")
-    chosen = found.values() if wanted is None else (found[fold(name)] for name in wanted)
-    return {name: (pandas_cells if pandas else polars_cells)(frame[key]) for name, key in chosen}
+    chosen = dict(found.values() if wanted is None else (found[fold(name)] for name in wanted))
+    convert = pandas_cells if pandas else polars_cells
+    with thread_limit(1 if len(frame) < ROWS_FOR_THREADS else None):
+        cells = parallel_map(convert, [frame[key] for key in chosen.values()])
+    return dict(zip(chosen, cells, strict=True))
 
 
 def _array_cells(data: Data) -> list[Cells]:

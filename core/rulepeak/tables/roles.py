@@ -20,6 +20,7 @@ class Role(enum.Enum):
     NAME = "names"
     DATE = "dates or times"
     TEXT = "free text"
+    CONSTANT = "always the same"
     EMPTY = "empty"
     UNNAMED = "has no name"
 
@@ -134,6 +135,8 @@ def role_of_words(name: str, sample: Sequence[str], distinct: int, rows: int) ->
     """The role of a column of words, from a `sample` of its distinct folded spellings."""
     if _NAME_NAME.fullmatch(_words(name)) and (distinct > FEW or 4 * distinct > rows):
         return Role.NAME
+    if distinct == 1 and rows >= _ENOUGH_ROWS:
+        return Role.CONSTANT
     rarely_repeats = 2 * distinct > rows
     if rarely_repeats and sum(text.count(" ") for text in sample) >= 4 * len(sample):
         return Role.TEXT

@@ -174,7 +174,8 @@ def intern_texts(
 ) -> int:
     """Move the texts out of `values`: to `texts`, once each and ended by a 0. Returns how many.
 
-    `table` is a zeroed hash table, with a power of two of entries. `positions` may be `values`.
+    `table` is a zeroed hash table, with a power of two of entries. Each keeps a text's number
+    and, in the bits above it, some of its hash. `positions` may be `values`.
     """
     count, mask = 0, np.uint64(len(table) - 1)
     starts[0] = 0
@@ -187,9 +188,13 @@ def intern_texts(
         digest = np.uint64(seed)
         for offset in range(length):
             digest = (digest ^ np.uint64(data[np.uintp(first + offset)])) * np.uint64(0x9E3779B1)
-        entry = (((digest ^ (digest >> np.uint64(29))) * np.uint64(seed)) >> np.uint64(32)) & mask
+        digest = (digest ^ (digest >> np.uint64(29))) * np.uint64(seed)
+        entry, tag = (digest >> np.uint64(32)) & mask, digest & ~mask & np.uint64(2**32 - 1)
         while table[entry]:
-            found = table[entry]
+            if table[entry] & ~mask != tag:
+                entry = (entry + np.uint64(1)) & mask
+                continue
+            found = np.int64(table[entry] & mask)
             start, same = starts[np.uintp(found - 1)], 0
             if starts[np.uintp(found)] - start == length + 1:
                 while same < length and (
@@ -206,7 +211,7 @@ def intern_texts(
             texts[start + length] = 0
             count += 1
             starts[count] = start + length + 1
-            table[entry] = count
+            table[entry] = tag | np.uint64(count)
         values[row] = np.nan
-        positions[row] = table[entry] - 1
+        positions[row] = np.int64(table[entry] & mask) - 1
     return count

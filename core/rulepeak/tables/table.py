@@ -21,6 +21,8 @@ from rulepeak.tables.spelling import (
 
 #: The code of a level that the column does not know.
 UNSEEN = -1.0
+#: With fewer rows, handing columns to other threads costs more than it saves.
+ROWS_FOR_THREADS = 50_000
 
 _SMALL = 2**15
 
