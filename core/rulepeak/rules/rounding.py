@@ -8,6 +8,7 @@ import numpy as np
 from rulepeak.arrays import FloatArray
 from rulepeak.rules.base import RuleBase
 from rulepeak.rules.cohort import Cohort
+from rulepeak.rules.directions import TOLERANCE
 from rulepeak.rules.evaluator import then_values
 from rulepeak.rules.parts import Consequent
 
@@ -54,6 +55,8 @@ def _round_linear(model: RuleBase, cohort: Cohort) -> RuleBase:
     if not model.classes:
         error = np.sqrt(np.mean((scores.outputs[:, 0] - cohort.outcomes) ** 2))
         slack *= max(float(error), 1e-4 * float(cohort.outcomes.std())) or 1e-6
+        if any(input_.column.direction for input_ in model.inputs):
+            slack = min(slack, 0.1 * TOLERANCE * float(cohort.outcomes.std())) or slack
     owners = [*(rule.then for rule in model.rules), *filter(None, [model.shared])]
     shares = [*scores.shares.T, np.ones(len(cohort))]
     outputs = [

@@ -1,8 +1,9 @@
 """ANFIS (Jang 1993): the textbook rules' centres, widths and THENs, tuned with early stopping."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 
 import attrs
 import numpy as np
@@ -12,45 +13,92 @@ from rulepeak.arrays import IntArray
 from rulepeak.rules import RuleBase
 from rulepeak.rules.cohort import Cohort
 from rulepeak_plugins.tsk.convert import to_draft, to_rule_base
-from rulepeak_plugins.tsk.design import Design, Rows
+from rulepeak_plugins.tsk.design import Design
+from rulepeak_plugins.tsk.directed import follow_directions
 from rulepeak_plugins.tsk.draft import Draft
 from rulepeak_plugins.tsk.form import FreeForm
-from rulepeak_plugins.tsk.kernels import TERM
+from rulepeak_plugins.tsk.guards import Directions
+from rulepeak_plugins.tsk.kernels import DEGREE, WIDTH
 from rulepeak_plugins.tsk.objective import Fit, Objective
-from rulepeak_plugins.tsk.tuning import descend, tuned, with_rates
+from rulepeak_plugins.tsk.tuning import descend, tuned, with_best_thens, with_rates
 
 _ROWS = 10_000
 _MOST_PARAMETERS = 4_000
-_MOST_STEPS = 150
+#: Folds are held out in turn, until this many rows have been.
+_FOLDS, _HELD_OUT_ROWS = 5, 1_000
+_MOST_STEPS = 300
+#: The widths that tuning starts from, in units of a column's spread.
+_FIRST_WIDTHS = (0.8, 1.6)
+_TOLERANCE = 1e-3
 #: Tuning stops after this many steps that do not improve the held-out loss.
-_PATIENCE = 15
+_PATIENCE = 30
 
 
-def tune(model: RuleBase, cohort: Cohort, groups: IntArray | None, seed: int | None) -> RuleBase:
-    """`model`, after as many steps as suit a held-out fifth of the rows best."""
-    design = Design.of(model, cohort, groups, _ROWS, np.random.default_rng(seed))
-    form = FreeForm(design, model.order)
+def tune(
+    model: RuleBase, cohort: Cohort, groups: IntArray | None, seed: int | None, conditions: bool
+) -> RuleBase:
+    """`model`, tuned and following its inputs' directions. Its `conditions` move only if asked."""
+    random = np.random.default_rng(seed)
+    design = Design.of(model, cohort, groups, _ROWS, random)
+    if not design.axes:
+        return model
+    form = FreeForm(design, int(model.order or model.link != "identity"))
     draft = to_draft(form, model)
     way_out = "Lower max_rules or max_conditions."
     limits.require_at_most(len(draft.theta), _MOST_PARAMETERS, "parameters to tune", way_out)
-    held_out = design.groups % 5 == 4
+    objective = Objective(form, design.rows, guards=Directions.guarding(form, random))
     steps = 0
-    if held_out.any():
-        judge, least = Objective(form, design.rows.take(held_out)), np.inf
-        for step, fit in enumerate(_path(form, design.rows.take(~held_out), draft)):
-            if (loss := judge(fit.draft).loss) < least:
-                steps, least = step, loss
-            elif step - steps >= _PATIENCE:
-                break
-    fit = deque(islice(_path(form, design.rows, draft), steps + 1), maxlen=1)[0]
-    return to_rule_base(form, fit.draft)
+    if conditions:
+        draft = _overlapping(draft)
+        steps = _best_steps(objective, draft)
+    draft = deque(islice(_path(objective, draft), steps + 1), maxlen=1)[0].draft
+
+    def retune(guarded: Objective, draft: Draft) -> Draft:
+        return tuned(guarded(draft), form.prior(draft), _TOLERANCE, min(steps, _PATIENCE)).draft
+
+    if objective.guards:
+        return follow_directions(objective, draft, retune if steps else None, cohort)
+    return to_rule_base(form, draft)
 
 
-def _path(form: FreeForm, rows: Rows, draft: Draft) -> Iterator[Fit]:
+def _overlapping(draft: Draft) -> Draft:
+    """Rules that are very sharp or very flat have no gradient to follow."""
+    widths = draft.theta.clip(*np.log(_FIRST_WIDTHS))
+    theta = np.where(draft.kinds == DEGREE, draft.theta.clip(min=-2.0), draft.theta)
+    return draft.at(np.where(draft.kinds == WIDTH, widths, theta))
+
+
+def _best_steps(objective: Objective, draft: Draft) -> int:
+    """The number of steps that suits held-out patients best."""
+    rows, folds = objective.rows, objective.form.design.groups % _FOLDS
+    if not folds.any():
+        return 0
+
+    def losses(fold: int) -> Iterator[float]:
+        judge = Objective(objective.form, rows.take(folds == fold))
+        for fit in _path(attrs.evolve(objective, rows=rows.take(folds != fold)), draft):
+            found = judge(fit.draft)
+            # One held-out row beyond the others would decide a squared error alone.
+            errors = np.abs(found.predictions[0] - judge.rows.targets[0]) @ judge.rows.weights
+            yield found.loss if objective.form.n_classes else float(errors)
+
+    used = range(min(folds.max() + 1, math.ceil(_HELD_OUT_ROWS * _FOLDS / len(rows))))
+    steps, least, latest = 0, math.inf, [0.0] * len(used)
+    for step, found in enumerate(zip_longest(*map(losses, used))):
+        latest = [old if new is None else new for old, new in zip(latest, found, strict=True)]
+        if sum(latest) < least:
+            steps, least = step, sum(latest)
+        elif step - steps >= _PATIENCE:
+            break
+    return steps
+
+
+def _path(objective: Objective, draft: Draft) -> Iterator[Fit]:
     """The best THENs for the conditions as they are, and then each step on every parameter."""
-    fit = Objective(form, rows)(with_rates(draft, rows, 0.0) if form.gives_probabilities else draft)
-    prior, is_then = form.prior(fit.draft), draft.kinds >= TERM
-    low, high = (np.where(is_then, bound, draft.theta) for bound in (prior.low, prior.high))
-    fit = tuned(fit, attrs.evolve(prior, low=low, high=high), 0.01, 20)
-    yield fit
-    yield from islice(descend(fit, prior, 1e-3), _MOST_STEPS)
+    if objective.form.gives_probabilities:
+        draft = with_rates(draft, objective.rows, 0.0)
+    prior = objective.form.prior(draft)
+    yield (
+        fit := with_best_thens(objective(draft.at(draft.theta.clip(prior.low, prior.high))), prior)
+    )
+    yield from islice(descend(fit, prior, _TOLERANCE), _MOST_STEPS)

@@ -11,6 +11,12 @@ from rulepeak.errors import DataError
 from rulepeak.registry import default_registry
 from rulepeak.specs import ClustererSpec
 
+_COUNTS = ("n_clusters", "n_components")
+
+
+class OnlyNoiseError(DataError):
+    """The clusterer put no row in any cluster."""
+
 
 def find_centers(
     clusterer: Any, scaled: FloatArray, radius: float, count: int | None = None
@@ -31,7 +37,7 @@ def find_centers(
     labels = np.asarray(clusterer.fit_predict(scaled))
     found, sizes = np.unique(labels[labels >= 0], return_counts=True)
     if not len(found):
-        raise DataError(
+        raise OnlyNoiseError(
             f"{type(clusterer).__name__} found only noise, so no rule can start. "
             "Loosen its settings, or choose another clusterer."
         )
@@ -46,9 +52,6 @@ def find_centers(
 
 def has_radius(clusterer: Any) -> bool:
     return hasattr(_fresh(clusterer), "radius")
-
-
-_COUNTS = ("n_clusters", "n_components")
 
 
 def _fresh(clusterer: Any) -> Any:

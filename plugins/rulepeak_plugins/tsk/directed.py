@@ -2,42 +2,67 @@
 
 from collections.abc import Callable
 
+import attrs
 import numpy as np
 
-from rulepeak.rules import RuleBase
+from rulepeak.rules import Consequent, RuleBase
 from rulepeak.rules.cohort import Cohort
 from rulepeak.rules.directions import broken_directions
+from rulepeak.rules.rounding import round_thens
+from rulepeak_plugins.tsk.convert import to_rule_base
 from rulepeak_plugins.tsk.draft import Draft
 from rulepeak_plugins.tsk.guards import Directions
-from rulepeak_plugins.tsk.kernels import DEGREE
-from rulepeak_plugins.tsk.objective import Guard
+from rulepeak_plugins.tsk.objective import Objective
+from rulepeak_plugins.tsk.tuning import with_best_thens
 
-#: Tunes a draft under some guards. Gives the result, and the rule base that it stands for.
-Finish = Callable[[Draft, tuple[Guard, ...]], tuple[Draft, RuleBase]]
-
-_ROUNDS = 12
+_FREE_ROUNDS, _ROUNDS = 5, 25
 _SAMPLE_ROWS = 20_000
 
 
-def follow_directions(draft: Draft, guard: Directions, finish: Finish, cohort: Cohort) -> RuleBase:
-    """Retune, each time guarding the rows that turned back most, until none does.
+def follow_directions(
+    objective: Objective,
+    draft: Draft,
+    retune: Callable[[Objective, Draft], Draft] | None,
+    cohort: Cohort,
+) -> RuleBase:
+    """`draft` as rules, retuned until no row turns back; each time, the worst rows are guarded.
 
-    If that fails, an input that still turns back is struck out, which leaves the score flat on it.
+    At first `retune` may move anything. Then only the THENs move, which settles. What is left
+    after that is removed by drawing the THENs together.
     """
-    form, sample = guard.pairs.form, cohort.sample(_SAMPLE_ROWS, 0)
-    for _ in range(_ROUNDS):
-        draft, model = finish(draft, (guard,))
+    form, sample = objective.form, cohort.sample(_SAMPLE_ROWS, 0)
+    *others, guard = objective.guards
+    assert isinstance(guard, Directions)
+    for number in range(_ROUNDS):
+        model = round_thens(to_rule_base(form, draft), cohort)
         tighter = guard.tightened(model, sample)
         if tighter is None and len(sample) < len(cohort):
             tighter = guard.tightened(model, cohort)
         if tighter is None:
             return model
         guard = tighter
-    while broken := broken_directions(model, cohort):
-        j = [axis.input.name for axis in form.design.axes].index(broken[0])
-        features = [f for f, feature in enumerate(form.features) if feature.axis == j]
-        on_it = np.where(
-            draft.kinds <= DEGREE, draft.columns == j, np.isin(draft.columns, features)
-        )
-        draft, model = finish(draft.minus(np.flatnonzero(on_it)), (guard,))
-    return model
+        objective = attrs.evolve(objective, guards=(*others, guard))
+        if retune and number < _FREE_ROUNDS:
+            draft = retune(objective, draft)
+        else:
+            draft = with_best_thens(objective(draft), form.prior(draft)).draft
+    flatter, kept = model, 1.0
+    while broken_directions(flatter, cohort):
+        kept = 0.9 * kept if kept > 0.05 else 0.0
+        flatter = round_thens(_drawn_together(model, cohort, kept), cohort)
+    return flatter
+
+
+def _drawn_together(model: RuleBase, cohort: Cohort, kept: float) -> RuleBase:
+    """`model`, with every score keeping this share of its distance from the mean score."""
+    outputs = cohort.scores(model).outputs.mean(axis=0)
+    if model.link != "identity":
+        outputs = np.log(outputs / (1 - outputs) if model.link == "logistic" else outputs)
+
+    def scaled(then: Consequent, added: float = 0.0) -> Consequent:
+        terms = (attrs.evolve(t, coefficient=kept * t.coefficient) for t in then.terms)
+        return Consequent(kept * then.constant + added, tuple(terms))
+
+    added = ((1 - kept) * outputs).tolist()
+    rules = (attrs.evolve(rule, then=tuple(map(scaled, rule.then, added))) for rule in model.rules)
+    return attrs.evolve(model, rules=tuple(rules), shared=tuple(map(scaled, model.shared)))

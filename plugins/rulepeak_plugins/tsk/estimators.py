@@ -12,11 +12,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 import rulepeak
 from rulepeak.arrays import Data, FloatArray, IntArray
+from rulepeak.distributed import also_lazy
 from rulepeak.errors import DataError
 from rulepeak.parameters import check_parameters, parameter, parametrized
 from rulepeak.protocols import Clusterer
 from rulepeak.rules import Provenance, RuleBase, Scores
 from rulepeak.rules.cohort import Cohort, Goal
+from rulepeak.rules.directions import broken_directions
 from rulepeak.rules.support import with_support, without_unused_inputs
 from rulepeak.tables import Schema, Table, as_table, is_frame, scoring_table
 from rulepeak.tables.spelling import level_key, spell
@@ -105,10 +107,13 @@ class _TSK(BaseEstimator):
             self.consequents,
             None if self.ridge == "auto" else self.ridge,
         )
-        radius = radius or textbook.choose_radius(blank, cohort, self.random_state)
+        if radius is None:
+            fill = self.tuning == "hybrid" and max_rules and has_radius(self.clusterer)
+            choose = textbook.widest_radius if fill else textbook.choose_radius
+            radius = choose(blank, cohort, self.random_state)
         model = textbook.fit(blank, cohort, radius)
-        if self.tuning == "hybrid":
-            model = anfis.tune(model, cohort, groups, self.random_state)
+        if self.tuning == "hybrid" or broken_directions(model, cohort):
+            model = anfis.tune(model, cohort, groups, self.random_state, self.tuning == "hybrid")
         return model, radius
 
     def _training_table(self, X: Data, y: Any) -> Table:
@@ -192,10 +197,12 @@ class TSKClassifier(ClassifierMixin, _TSK):
         codes = self.rule_base_.target.codes
         return np.array([codes.get(level_key(spell(label)), -1) for label in labels.tolist()])
 
+    @also_lazy(lambda self: self.classes_[:0])
     def predict(self, X: Data) -> Any:
         codes = self._scores(X).class_codes
         return self._class_names[codes]
 
+    @also_lazy(lambda self: np.empty((0, len(self.classes_))))
     def predict_proba(self, X: Data) -> FloatArray:
         """Each row's probability of each class, in the order of `classes_`."""
         return self._scores(X).probabilities[:, np.argsort(self._class_names)]
@@ -227,5 +234,6 @@ class TSKRegressor(RegressorMixin, _TSK):
 
     _goal = "regression"
 
+    @also_lazy(lambda _: np.empty(0))
     def predict(self, X: Data) -> FloatArray:
         return self._scores(X).outputs[:, 0]

@@ -59,16 +59,19 @@ class Directions:
     pairs: Objective
 
     @classmethod
-    def at_random(cls, form: Form, random: np.random.Generator) -> Self:
+    def guarding(cls, form: Form, random: np.random.Generator) -> tuple[Self, ...]:
+        """A guard of random pairs, if any axis has a direction."""
         rows = form.design.rows
         directed = [j for j, axis in enumerate(form.design.axes) if axis.direction]
+        if not directed:
+            return ()
         axes = np.resize(directed, _RANDOM_PAIRS)
         picks = random.integers(len(rows), size=(3, _RANDOM_PAIRS))
         signs = np.array([form.design.axes[j].direction for j in axes])
         ends = np.sort(rows.values[axes, picks[1:]] * signs, axis=0) * signs
         classes = random.integers(1, max(form.n_classes, 2), _RANDOM_PAIRS)
         found = _pairs(form, rows.values[:, picks[0]], axes, ends, classes, _RANDOM_CHARGE)
-        return cls(Objective(form, found))
+        return (cls(Objective(form, found)),)
 
     def tightened(self, model: RuleBase, cohort: Cohort) -> Self | None:
         """These pairs, and those where `model` turns back most; None if never too far."""
@@ -87,7 +90,7 @@ class Directions:
                     along = np.full(len(worst), j)
                     more = _pairs(form, values, along, ends, found.classes[worst], _WORST_CHARGE)
                     rows = rows.join(more)
-        stiffer = attrs.evolve(rows, weights=rows.weights * 1.5)
+        stiffer = attrs.evolve(rows, weights=rows.weights * 2)
         return type(self)(Objective(form, stiffer)) if broken else None
 
     def __call__(self, fit: Fit) -> Penalty | None:

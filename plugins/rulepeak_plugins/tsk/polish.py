@@ -4,6 +4,7 @@ import math
 
 import attrs
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 from rulepeak.arrays import FloatArray
 from rulepeak_plugins.tsk.design import Axis
@@ -18,14 +19,11 @@ _DEGREES = np.log([0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.25, *np.arang
 _WIDTHS = np.array([1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9, 10])
 
 
-def polished(search: Search, draft: Draft, relevance: FloatArray) -> tuple[Draft, Draft]:
-    """`draft` tuned and sound; and the same, with its conditions rounded and all in order."""
-    fit = search.objective(draft)
-    if len(search.objective.guards) > 1:
-        fit = search.prune(search.tune(draft))
+def polished(search: Search, fit: Fit, relevance: FloatArray) -> Draft:
+    """`fit`'s draft with its conditions rounded, still sound, and all in order."""
     while (mended := search.mended(rounded := _rounded(search, fit))) is not None:
         fit = search.prune(search.tune(mended))
-    return fit.draft, _in_order(search, rounded, relevance)
+    return _in_order(search, rounded, relevance)
 
 
 def _rounded(search: Search, fit: Fit) -> Fit:
@@ -35,6 +33,9 @@ def _rounded(search: Search, fit: Fit) -> Fit:
     low, high = prior.low.copy(), prior.high.copy()
     for chosen in (draft.kinds <= ABOUT, draft.kinds == DEGREE, draft.kinds == WIDTH):
         theta = fit.draft.theta.copy()
+        for (_, j), own in draft.conditions.items():
+            if chosen[own[0]] and design.axes[j].input.column.kind == "ordinal":
+                theta[own] = _one_peak(theta[own], design.rows.values[j])
         for p in np.flatnonzero(chosen):
             kind, _, j, _ = draft.table[p]
             axis = design.axes[j]
@@ -50,6 +51,14 @@ def _rounded(search: Search, fit: Fit) -> Fit:
             search.objective(draft.at(theta)), attrs.evolve(prior, low=low, high=high), 0.05, 4
         )
     return fit
+
+
+def _one_peak(logs: FloatArray, codes: FloatArray) -> FloatArray:
+    """The nearest degrees that only fall on either side of the greatest."""
+    weights, peak = np.bincount(codes.astype(np.intp), minlength=len(logs)) + 1.0, logs.argmax()
+    rising = isotonic_regression(logs[: peak + 1], weights=weights[: peak + 1]).x
+    falling = isotonic_regression(logs[peak:], weights=weights[peak:], increasing=False).x
+    return np.concatenate([rising[:-1], falling])
 
 
 def _round_width(width: float) -> float:

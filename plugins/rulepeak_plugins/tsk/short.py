@@ -74,8 +74,7 @@ class ShortRules:
         kept = np.sort(np.argsort(-teacher.relevance, kind="stable")[:_MOST_AXES])
         form, relevance = Form(design.select(kept), self.order), teacher.relevance[kept] + 1e-9
         imagined = teacher.imagine(real, recipe.imagined_rows, random).on(kept)
-        directed = any(axis.direction for axis in form.design.axes)
-        directions = (Directions.at_random(form, random),) if directed else ()
+        directions = Directions.guarding(form, random)
 
         def search_on(rows: Rows) -> Search:
             taught = attrs.evolve(rows, targets=teacher.predict(rows.values)).on(kept)
@@ -88,19 +87,19 @@ class ShortRules:
         )
         n_conditions = min(search.max_conditions, _FIRST_CONDITIONS)
         draft = first_draft(form, seen, labels, relevance, n_conditions)
-        draft = search.run(draft, recipe.rounds).draft
+        fit = search.run(draft, recipe.rounds)
         if len(design.rows) > len(real):
             search = search_on(design.rows)
-            draft = search.run(draft, 1).draft
+            fit = search.run(fit.draft, 1)
+        draft = polished(search, fit, relevance)
 
-        def finish(draft: Draft, guards: tuple[Guard, ...]) -> tuple[Draft, RuleBase]:
-            objective = attrs.evolve(search.objective, guards=search.objective.guards[:1] + guards)
-            draft, rounded = polished(attrs.evolve(search, objective=objective), draft, relevance)
-            return draft, round_thens(to_rule_base(form, rounded), cohort)
+        def retune(objective: Objective, draft: Draft) -> Draft:
+            guarded = attrs.evolve(search, objective=objective)
+            return polished(guarded, guarded.run(draft, 1), relevance)
 
         if directions:
-            return follow_directions(draft, directions[0], finish, cohort), radius
-        return finish(draft, ())[1], radius
+            return follow_directions(search.objective, draft, retune, cohort), radius
+        return round_thens(to_rule_base(form, draft), cohort), radius
 
     def _search(
         self,

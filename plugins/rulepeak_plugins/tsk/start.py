@@ -6,11 +6,14 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from rulepeak.arrays import FloatArray, IntArray
-from rulepeak_plugins.tsk.centers import find_centers, has_radius
+from rulepeak_plugins.tsk.centers import OnlyNoiseError, find_centers, has_radius
 from rulepeak_plugins.tsk.design import Rows
 from rulepeak_plugins.tsk.draft import Draft, Parameter, levels, numeric
 from rulepeak_plugins.tsk.form import Form
 from rulepeak_plugins.tsk.kernels import ABOUT, HIGH, LOW
+
+#: The clusterer sees this many principal components, which even a grid method can take.
+_MOST_DIMENSIONS = 8
 
 
 def cluster_rows(
@@ -28,12 +31,19 @@ def cluster_rows(
             else values == np.arange(axis.n_codes)[:, None]
         )
         blocks.append(_spread(block) * weight**0.5)
-    points = np.vstack([_spread(np.vstack(blocks)), _spread(rows.targets)]).T.copy()
-    points -= points.min(axis=0)
-    points /= points.max() or 1.0
+    points = np.vstack([_spread(np.vstack(blocks)), _spread(rows.targets)]).T
+    points -= points.mean(axis=0)
+    if points.shape[1] > _MOST_DIMENSIONS:
+        points = points @ np.linalg.svd(points, full_matrices=False)[2][:_MOST_DIMENSIONS].T
+    points = np.ascontiguousarray(points - points.min(axis=0)) / (
+        np.ptp(points, axis=0).max() or 1.0
+    )
     size = float(np.sqrt(points.var(axis=0).sum())) or 1.0
     reach = radius or float(f"{size:.2g}")
-    centers = find_centers(clusterer, points, reach, count)
+    try:
+        centers = find_centers(clusterer, points, reach, count)
+    except OnlyNoiseError:  # the search will split one rule into more
+        centers = points[:1]
     while radius is None and len(centers) < count and reach > 0.2 * size and has_radius(clusterer):
         reach = float(f"{0.8 * reach:.2g}")
         centers = find_centers(clusterer, points, reach, count)

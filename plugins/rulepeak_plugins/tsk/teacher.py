@@ -16,12 +16,10 @@ from rulepeak_plugins.tsk.objective import expected
 
 _VALUE, _RANK, _LEVEL, _WAVE, _PAIR = range(5)
 #: The prior variance of each sort of coefficient, before the rows have had their say.
-_VARIANCES = np.array([0.1, 0.1, 0.2, 0.01, 0.1])
+_VARIANCES = np.array([0.1, 0.1, 0.15, 0.006, 0.1])
 _MOST_WAVY_AXES = 40
 _MOST_PAIRS = 10
-_STEPS = 8
-#: How many coefficients' worth of evidence it takes to move a prior variance half way.
-_FIRMNESS = 2.0
+_STEPS = 7
 #: How much of an imagined row's numbers comes from a second row, and how often a level does.
 _BLUR, _SWAP = 0.5, 0.15
 
@@ -41,15 +39,16 @@ class _Basis:
             known.searchsorted(row, "left") + known.searchsorted(row, "right")
             for known, row in zip(self.sorted, values, strict=True)
         ]
-        return np.array(sums) / (2.0 * len(self.sorted.T))
+        ranks: FloatArray = np.array(sums) / (2.0 * len(self.sorted.T))
+        return ranks
 
     def expand(self, values: FloatArray) -> tuple[FloatArray, IntArray, IntArray]:
         """Functions by rows; and each function's sort and owner: an axis, or after them a pair."""
         axes, ranks = self.design.axes, self.ranks(values)
-        lines = (ranks - 0.5) * 12**0.5
+        lines = special.ndtri(ranks.clip(0.005, 0.995))
         numeric = np.flatnonzero([axis.codes is None for axis in axes])
         ordered = np.flatnonzero([axis.is_ordered and axis.n_codes != 2 for axis in axes])
-        blocks = [(values[numeric].clip(-4, 4), _VALUE, numeric), (lines[ordered], _RANK, ordered)]
+        blocks = [(values[numeric].clip(-8, 8), _VALUE, numeric), (lines[ordered], _RANK, ordered)]
         for j, axis in enumerate(axes):
             if axis.n_codes:
                 ones = values[j] == np.arange(axis.n_codes)[:, None]
@@ -159,6 +158,10 @@ def _solve(functions: FloatArray, sorts: IntArray, owners: IntArray, rows: Rows)
     scores = coefficients @ design
     start = _VARIANCES * min(1.0, 20 / (owners.max() + 1)) * (1.0 if n_classes else 0.2)
     by_sort, by_owner, overall, noise = np.ones(len(start)), np.ones(owners.max() + 1), 1.0, 1.0
+    # Firmness is how many coefficients' worth of evidence moves a variance half way. On a wide
+    # table only a few inputs can matter, so they are let stand out; on any other, the penalty is
+    # a little heavier than the evidence asks, which held-out rows favour.
+    firmness, caution = (1.0, 1.0) if owners.max() > len(rows) else (2.0, 1.25)
     for _ in range(_STEPS):
         variances = np.append(100.0, overall * (start * by_sort)[sorts] * by_owner[owners])
         determined = np.zeros(len(design))
@@ -175,12 +178,12 @@ def _solve(functions: FloatArray, sorts: IntArray, owners: IntArray, rows: Rows)
             noise = max(rows.weights @ (targets[0] - scores[0]) ** 2 / freedom, 1e-6)
         sizes, determined = (coefficients**2).sum(axis=0)[1:] / variances[1:], determined[1:]
         change = (sizes.sum() + 0.1) / (determined.sum() + 0.1)
-        overall *= change
+        overall *= change / caution
         for factors, index in ((by_sort, sorts), (by_owner, owners)):
             sums, known = (
                 np.bincount(index, v, len(factors)) for v in (sizes / change, determined)
             )
-            update = (sums * factors + _FIRMNESS) / (known + _FIRMNESS) / factors
+            update = (sums * factors + firmness) / (known + firmness) / factors
             factors *= update
             sizes = sizes / update[index]
     return coefficients

@@ -58,11 +58,20 @@ class Textbook:
             model = self.antecedents(blank, sample, radius)
             if len(model.rules) > limit and criteria:
                 break
-            criteria[radius] = self._criterion(model, sample)
+            useless = len(model.rules) == 1 and not self.order  # it gives every row one score
+            criteria[radius] = math.inf if useless else self._criterion(model, sample)
             full += len(model.rules) == self.max_rules
             if full == _RADII_AT_THE_CAP:
                 break
         return min(criteria, key=criteria.__getitem__)
+
+    def widest_radius(self, blank: RuleBase, cohort: Cohort, seed: int | None) -> float:
+        """The widest radius that gives all `max_rules` rules."""
+        sample = cohort.sample(_SEARCH_ROWS, seed)
+        for radius in _radii(len(one_hot_features(blank.inputs)) + 1):
+            if len(self.antecedents(blank, sample, radius).rules) == self.max_rules:
+                break
+        return radius
 
     def antecedents(self, blank: RuleBase, cohort: Cohort, radius: float) -> RuleBase:
         """The rules' conditions, with THEN values that are still to be fitted."""
@@ -101,8 +110,7 @@ class Textbook:
     def _with_consequents(self, model: RuleBase, cohort: Cohort) -> RuleBase:
         if self.order == 1:
             terms = tuple(
-                LinearTerm(model.inputs[feature.input].name, 0.0, feature.level)
-                for feature in one_hot_features(model.inputs)
+                _term(model.inputs[f.input], f.level) for f in one_hot_features(model.inputs)
             )
             cap, outputs = self.max_conditions or len(terms), model.n_outputs
             rules = tuple(
@@ -143,6 +151,11 @@ def _merits(matrix: FloatArray, centers: FloatArray, targets: FloatArray) -> Flo
     bearing = np.linalg.norm(scaling.apply(matrix).T @ (targets - targets.mean(axis=0)), axis=1)
     merits: FloatArray = np.abs(scaling.apply(centers)).clip(max=1.5) * bearing
     return merits
+
+
+def _term(input_: Input, level: int | None) -> LinearTerm:
+    two_levels = input_.column.kind in ("binary", "asymmetric")
+    return LinearTerm(input_.name, 0.0, len(input_.column.levels) - 1 if two_levels else level)
 
 
 def _own_terms(rule: Rule, terms: tuple[LinearTerm, ...], cap: int) -> tuple[LinearTerm, ...]:

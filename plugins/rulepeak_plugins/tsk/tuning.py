@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import chain, islice
 
+import attrs
 import numpy as np
 from scipy import special
 from scipy.linalg import lapack
@@ -12,7 +13,7 @@ from rulepeak.arrays import FloatArray, IntArray
 from rulepeak_plugins.tsk.design import Rows
 from rulepeak_plugins.tsk.draft import Draft, Rates
 from rulepeak_plugins.tsk.form import Prior
-from rulepeak_plugins.tsk.kernels import ODDS, fill_shares
+from rulepeak_plugins.tsk.kernels import ODDS, TERM, fill_shares
 from rulepeak_plugins.tsk.objective import Fit
 
 _MOST_RETRIES = 8
@@ -49,6 +50,13 @@ def descend(fit: Fit, prior: Prior, tolerance: float) -> Iterator[Fit]:
 def tuned(fit: Fit, prior: Prior, tolerance: float, steps: int) -> Fit:
     """The last of at most `steps` better fits."""
     return deque(chain([fit], islice(descend(fit, prior, tolerance), steps)), maxlen=1)[0]
+
+
+def with_best_thens(fit: Fit, prior: Prior) -> Fit:
+    """`fit`, with its conditions as they are."""
+    is_then, theta = fit.draft.kinds >= TERM, fit.draft.theta
+    low, high = (np.where(is_then, bound, theta) for bound in (prior.low, prior.high))
+    return tuned(fit, attrs.evolve(prior, low=low, high=high), 0.01, 20)
 
 
 def strongest_rules(draft: Draft, rows: Rows) -> IntArray:

@@ -10,11 +10,13 @@ from rulepeak.arrays import BoolArray, FloatArray, IntArray
 from rulepeak_plugins.tsk.design import Rows
 from rulepeak_plugins.tsk.draft import Draft
 from rulepeak_plugins.tsk.kernels import DEGREE, HIGH, LOW
+from rulepeak_plugins.tsk.objective import probabilities
 
 #: A condition says nothing unless its membership falls this low on some rows.
 _TELLING = 0.75
 #: A condition must hold, to a degree of a half, for this share of its rule's rows.
 _TRUE_SHARE = 0.5
+_CLOSE = 0.1
 
 
 def memberships(draft: Draft, parameters: list[int], rows: Rows) -> FloatArray:
@@ -26,8 +28,7 @@ def memberships(draft: Draft, parameters: list[int], rows: Rows) -> FloatArray:
         return found
     z = (values - theta[0]) * math.exp(-theta[1])
     z = np.minimum(z, 0) if kind == HIGH else np.maximum(z, 0) if kind == LOW else z
-    found = np.exp(-0.5 * z * z)
-    return found
+    return np.asarray(np.exp(-0.5 * z * z))
 
 
 def misleading(draft: Draft, rows: Rows, strongest: IntArray) -> Iterator[tuple[int, int]]:
@@ -42,7 +43,8 @@ def misleading(draft: Draft, rows: Rows, strongest: IntArray) -> Iterator[tuple[
 
 
 def alike(draft: Draft) -> Iterator[tuple[int, int]]:
-    """The pairs of rules whose conditions read the same."""
+    """The pairs of rules whose conditions read the same; or, if their probabilities are close,
+    nearly the same or as part of the other's."""
     words: list[dict[int, tuple[object, float, float]]] = [{} for _ in range(draft.n_rules)]
     for (rule, axis), parameters in draft.conditions.items():
         kind, theta = int(draft.kinds[parameters[0]]), draft.theta[parameters]
@@ -50,12 +52,16 @@ def alike(draft: Draft) -> Iterator[tuple[int, int]]:
             words[rule][axis] = _named(np.exp(theta)).tobytes(), 0.0, 1.0
         else:
             words[rule][axis] = kind, theta[0], math.exp(theta[1])
+    thens = None if draft.rates is None else probabilities(draft)
     for first, second in combinations(range(draft.n_rules), 2):
         a, b = words[first], words[second]
-        if a.keys() == b.keys() and all(
+        same = sum(
             a[j][0] == b[j][0] and abs(a[j][1] - b[j][1]) <= max(min(a[j][2], b[j][2]), 0.3)
-            for j in a
-        ):
+            for j in a.keys() & b.keys()
+        )
+        agree = thens is not None and (np.abs(thens[first] - thens[second]) < _CLOSE).all()
+        shorter, longer = sorted((len(a), len(b)))
+        if same >= (min(shorter, 0.75 * longer) if agree else longer):
             yield first, second
 
 
