@@ -5,15 +5,16 @@ from typing import Any
 
 from rulepeak.errors import ParameterError
 from rulepeak.registry import Plugin, Registry, default_registry
-from rulepeak.rules import RuleBase
 from rulepeak.specs import ExporterSpec
+from rulepeak.workflows.models import Model, as_rule_base
 
 
 def export(
-    rule_base: RuleBase, format: str, *, registry: Registry | None = None, **options: Any
+    rule_base: Model, format: str, *, registry: Registry | None = None, **options: Any
 ) -> str:
     """Render `rule_base` with the exporter called `format`; `options` are its parameters."""
-    text: str = find_exporter(format, registry=registry).create(**options).render(rule_base)
+    exporter = find_exporter(format, registry=registry).create(**options)
+    text: str = exporter.render(as_rule_base(rule_base))
     return text
 
 

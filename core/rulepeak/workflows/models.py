@@ -1,0 +1,32 @@
+"""What a workflow takes in place of a rule base."""
+
+from pathlib import Path
+from typing import Protocol
+
+from rulepeak.errors import ParameterError
+from rulepeak.rules import RuleBase
+
+
+class _Result(Protocol):
+    @property
+    def rule_base(self) -> RuleBase | None: ...
+
+
+class _Learner(Protocol):
+    rule_base_: RuleBase
+
+
+Model = RuleBase | _Result | _Learner | str | Path
+
+
+def as_rule_base(model: Model) -> RuleBase:
+    """The rules of a result, of a fitted learner or of a model file."""
+    if isinstance(model, str | Path):
+        return RuleBase.load(model)
+    rules = getattr(model, "rule_base_", getattr(model, "rule_base", model))
+    if not isinstance(rules, RuleBase):
+        raise ParameterError(
+            f"This {type(model).__name__} holds no rules. Pass a RuleBase, the result of `fit`, a "
+            "fitted TSK estimator or the path of a model.json."
+        )
+    return rules
