@@ -85,3 +85,18 @@ def test_threads_change_nothing_and_the_input_is_not_kept(method):
     assert np.array_equal(rows, before)
     rows[:] = 0
     assert np.array_equal(model.predict(before), method(n_jobs=1).fit(before).labels_)
+
+
+@each
+def test_defaults_part_groups_that_touch(method):
+    rows, truth = make_blobs(600, centers=np.eye(2, 8) * 4.2, random_state=0)
+    labels = method().fit(rows).labels_
+    assert (labels >= 0).mean() > 0.5
+    assert adjusted_rand_score(truth[labels >= 0], labels[labels >= 0]) > 0.8
+
+
+@pytest.mark.parametrize("method", [DBSCAN, OPTICS, DENCLUE])
+@pytest.mark.parametrize("columns", [2, 8])
+def test_defaults_leave_one_blob_whole(method, columns):
+    labels = method().fit(np.random.default_rng(0).normal(size=(600, columns))).labels_
+    assert np.bincount(labels[labels >= 0]).max() > 0.85 * len(labels)

@@ -65,3 +65,11 @@ def test_a_climb_that_stops_short_on_a_flat_top_makes_no_cluster_of_its_own():
     X = np.random.default_rng(0).normal(size=(3000, 2))
     for tol in (1e-4, 1e-2):
         assert DENCLUE(0.5, tol=tol).fit(X).n_clusters_ == 1
+
+
+@pytest.mark.parametrize("columns", [1, 2, 5])
+def test_defaults_keep_large_gaussian_clusters_whole(columns):
+    X, truth = make_blobs(4000, centers=np.outer([0, 9], np.ones(columns)), random_state=0)
+    labels = DENCLUE().fit(X).labels_
+    assert (labels < 0).mean() < 0.08
+    assert adjusted_rand_score(truth[labels >= 0], labels[labels >= 0]) > 0.95

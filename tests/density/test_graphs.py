@@ -19,6 +19,7 @@ def categories(n, seed=0):
     return np.where(random.random(X.shape) < 0.05, np.nan, X), truth
 
 
+@pytest.mark.filterwarnings("ignore:Not used as inputs. veil-type")
 @pytest.mark.parametrize(
     ("name", "theta", "k", "labels", "clusters"),
     [("votes", 0.73, 2, "votes_theta073", 2), ("mushroom", 0.8, 20, "mushroom_theta08", 21)],

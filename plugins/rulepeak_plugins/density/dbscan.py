@@ -55,9 +55,14 @@ class DBSCAN(NearestRowClusterer, MetricClusterer):
             distances = np.empty(len(points))
             distances[search.order] = search.distances(search.k_keys(k))
             self.k_distances_ = np.sort(distances)
-            self.eps_ = radius.choose_eps(self.k_distances_, self.notes_)
-            core = distances <= self.eps_
-            candidates = ~core
+            self.eps_, labels = radius.choose_eps(
+                self.k_distances_,
+                lambda eps: search.components(eps, search.mask(distances <= eps)),
+                k,
+                self.notes_,
+            )
+            core = labels >= 0
+            members, candidates = search.mask(core), ~core
         else:
             self.eps_ = float(self.eps)
             if points.metric.code == PRECOMPUTED:  # the matrix is too large to keep
@@ -66,10 +71,9 @@ class DBSCAN(NearestRowClusterer, MetricClusterer):
                 self._curve_ = points.rows.copy(), points.metric, k
             counts = search.counts(self.eps_, k)
             core = counts >= k
-            candidates = ~core & (counts > 1)
+            members, candidates = search.mask(core), ~core & (counts > 1)
+            labels = search.components(self.eps_, members)
         self.core_sample_indices_ = core.nonzero()[0]
-        members = search.mask(core)
-        labels = search.components(self.eps_, members)
         radius.join_borders(search, labels, members, candidates, self.eps_)
         return Clustering(labels, exemplars=self.core_sample_indices_, reach=self.eps_)
 

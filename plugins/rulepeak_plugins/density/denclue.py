@@ -14,7 +14,7 @@ from rulepeak.distances.points import Points
 from rulepeak.errors import ParameterError
 from rulepeak.parameters import parameter, parametrized
 from rulepeak_plugins.density.climbing import Density, pool
-from rulepeak_plugins.density.radius import Length
+from rulepeak_plugins.density.radius import Length, is_split
 
 #: Up to this many rows, only rows that all but coincide are pooled.
 _EXACT_ROWS = 2000
@@ -69,10 +69,29 @@ class DENCLUE(NearestRowClusterer):
         if self.density_quantile is not None and self.density_threshold not in (None, "auto"):
             raise ParameterError("Give density_threshold or density_quantile, not both.")
         if self.bandwidth is None or self.bandwidth == "auto":
-            self.bandwidth_ = _choose_bandwidth(points)
+            found = self._search_bandwidth(points)
             self.notes_.append(f"Chose bandwidth {self.bandwidth_:.3g}, from the rows' spacing.")
         else:
-            self.bandwidth_ = float(self.bandwidth)
+            found = self._hills(points, float(self.bandwidth))
+        if self.density_quantile is None and self.density_threshold in (None, "auto"):
+            self.notes_.append(f"Chose density threshold {self.density_threshold_:.3g}.")
+        return found
+
+    def _search_bandwidth(self, points: Points) -> Clustering:
+        """With many columns, the first choice can blur all groups into one: try narrower ones."""
+        first = _choose_bandwidth(points)
+        found = self._hills(points, first)
+        if found.count != 1 or points.rows.shape[1] < 4:
+            return found
+        kept = self.__dict__.copy()
+        for share in (0.85, 0.7, 0.6, 0.5):
+            if is_split((narrower := self._hills(points, share * first)).labels, 5):
+                return narrower
+        self.__dict__.update(kept)
+        return found
+
+    def _hills(self, points: Points, bandwidth: float) -> Clustering:
+        self.bandwidth_ = bandwidth
         n, origin = len(points), np.median(points.rows, axis=0)
         rows = points.rows - origin
         if np.abs(rows).max() * 1e-140 > self.bandwidth_:
@@ -107,9 +126,7 @@ class DENCLUE(NearestRowClusterer):
             return float(np.quantile(self.densities_, self.density_quantile))
         if self.density_threshold is not None and self.density_threshold != "auto":
             return float(self.density_threshold)
-        threshold = 1 + 0.4 * (float(np.median(self.densities_)) - 1)
-        self.notes_.append(f"Chose density threshold {threshold:.3g}.")
-        return threshold
+        return 1 + 0.5 * (float(np.median(self.densities_)) - 1)
 
 
 def _choose_bandwidth(points: Points) -> float:
@@ -117,9 +134,11 @@ def _choose_bandwidth(points: Points) -> float:
     if len(points) > _SAMPLE_ROWS:
         points = points.take(np.random.default_rng(0).choice(len(points), _SAMPLE_ROWS, False))
     n = len(points)
-    k = min(n, 1 + max(1, min(round(2 * n**0.4), n // 4)))
+    # On a line, no path leads around a chance dip, so the density must be smoother.
+    power = 0.4 if np.count_nonzero(np.ptp(points.rows, axis=0)) > 1 else 0.7
+    k = min(n, 1 + max(1, min(round(2 * n**power), n // 4)))
     if radius := float(np.median(Neighbours(points).k_distances(k, 2000))):
-        return radius / 2.5
+        return radius / 2
     # Most rows lie in heaps of copies, and each heap is then a hill.
     distinct = Points(np.unique(points.rows, axis=0))
     gap = float(np.median(Neighbours(distinct).k_distances(2, 2000)))

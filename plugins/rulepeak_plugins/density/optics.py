@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from rulepeak.arrays import IntArray
 from rulepeak.clustering import Clustering, MetricClusterer
 from rulepeak.clustering.nearest_row import NearestRowClusterer
 from rulepeak.distances.neighbours import Neighbours
@@ -74,17 +75,23 @@ class OPTICS(NearestRowClusterer, MetricClusterer):
         if by_xi:
             return self._valleys(k, size)
         if given is None:
-            given = radius.choose_eps(np.sort(self.core_distances_), self.notes_, self.max_eps)
-        self.eps_ = given
+            curve = np.sort(self.core_distances_)
+            self.eps_, labels = radius.choose_eps(curve, self._cut, k, self.notes_, self.max_eps)
+        else:
+            self.eps_, labels = given, self._cut(given)
+        core = labels >= 0
+        radius.join_borders(search, labels, search.mask(core), ~core, self.eps_)
+        return Clustering(labels, exemplars=core.nonzero()[0], reach=self.eps_)
+
+    def _cut(self, eps: float) -> IntArray:
+        """The clusters of the core points, and -1 for other rows."""
         # Infinity means undefined, and so lies above even an infinite eps.
-        height = min(given, np.finfo(float).max)
+        height = min(eps, np.finfo(float).max)
         core = self.core_distances_ <= height
         starts = (self.reachability_ > height) & core
-        labels = np.empty(len(points), np.intp)
+        labels = np.empty(len(core), np.intp)
         labels[self.ordering_] = starts[self.ordering_].cumsum() - 1
-        labels[~core] = -1
-        radius.join_borders(search, labels, search.mask(core), ~core, given)
-        return Clustering(labels, exemplars=core.nonzero()[0], reach=given)
+        return np.where(core, labels, -1)
 
     def _valleys(self, k: int, size: int) -> Clustering:
         order = self.ordering_

@@ -78,19 +78,29 @@ class Chameleon(NearestRowClusterer, MetricClusterer):
         parts = partition(graph, max(1, min(max(5, n // 100), n // (2 * (k or 1)))))
         pairs, scores = _merge_parts(graph, parts)
         sizes = np.bincount(parts, copies).astype(np.intp)
+        size = self._min_size(len(points))
         if k is None:
-            pairs = pairs[np.minimum.accumulate(scores) >= _WEAK]
-        labels = graph_merges.cut_merges(sizes, pairs, k, self._min_size(len(points)))[parts]
-        if k is None:
-            self.notes_.append(f"Chose {labels.max() + 1} clusters, where the merges turn weak.")
+            labels = self._cut_unaided(sizes, pairs, scores, size)[parts]
         else:
-            labels = _join_islands(search, labels, k)
+            labels = _join_islands(search, graph_merges.cut_merges(sizes, pairs, k, size)[parts], k)
         kept, strays = labels >= 0, np.flatnonzero(labels < 0)
         if len(strays) and kept.any():
             # With many columns, a row inside a cluster often is no one's near neighbour.
             hosts, gaps = search.nearest(search.points, rows=strays, members=search.mask(kept))
             labels[strays] = np.where(gaps <= _REACH * radii[hosts], labels[hosts], -1)
         return Clustering(labels[nodes], reach=_REACH * radii.max(where=kept, initial=0.0))
+
+    def _cut_unaided(
+        self, sizes: IntArray, pairs: IntArray, scores: FloatArray, size: int
+    ) -> IntArray:
+        strong = pairs[np.minimum.accumulate(scores) >= _WEAK]
+        labels = graph_merges.cut_merges(sizes, strong, None, size)
+        if labels.max() > 0:
+            self.notes_.append(f"Chose {labels.max() + 1} clusters, where the merges turn weak.")
+        elif len(strong):
+            labels = graph_merges.cut_merges(sizes, strong, 2, size)
+            self.notes_.append("Chose 2 clusters, though no merge was weak: they may well be one.")
+        return labels
 
     def _min_size(self, n: int) -> int:
         if not isinstance(self.min_cluster_size, str):
