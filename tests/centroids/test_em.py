@@ -123,6 +123,18 @@ def test_a_wild_outlier_does_not_blur_the_other_clusters(n):
     assert_allclose(model.covariances_[0], np.cov(X[::2].T, bias=True), atol=1e-3)
 
 
+def test_a_component_of_a_few_wild_rows_stays_positive_definite():
+    random = np.random.default_rng(0)
+    X = np.vstack([random.normal(size=(500, 6)), 1e9 + 1e7 * random.normal(size=(3, 6))])
+    assert GaussianMixture(2).fit(X).labels_.tolist() == [0] * 500 + [1] * 3
+
+
+def test_a_component_that_wins_no_row_is_pointed_out():
+    model = _started("full", [1, 1e-6], IRIS[:2], [np.eye(4)] * 2, max_iter=1).fit(IRIS[:50])
+    assert not model.labels_.any()
+    assert "1 of the 2 clusters" in model.notes_[-1]
+
+
 def test_bic_finds_the_number_of_components():
     X = blobs(600, 3, 4)
     assert min(range(1, 8), key=lambda k: GaussianMixture(k, n_init=3).fit(X).bic_) == 4

@@ -28,6 +28,7 @@ MASS, LOSS, MOMENTS = range(3)
 
 #: A responsibility this small changes no sum of a component that has any rows.
 _NEGLIGIBLE = 1e-24
+_ROUNDING = 1e-9
 _LOG_2PI = math.log(2 * math.pi)
 
 
@@ -263,7 +264,9 @@ def covariances(moments: FloatArray, floor: FloatArray, out: FloatArray) -> None
             for b in range(a + 1):
                 product = moments[c, columns + a * columns + b] - moments[c, a] * moments[c, b]
                 out[c, a, b] = out[c, b, a] = product
-            out[c, a, a] += floor[a]
+            # A component far wider than the floor needs more than that to outweigh its rounding.
+            rounding = _ROUNDING * moments[c, columns + a * columns + a] if floor[a] else 0.0
+            out[c, a, a] += floor[a] + rounding
 
 
 @kernel(fastmath={"contract"})

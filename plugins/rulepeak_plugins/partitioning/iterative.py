@@ -155,6 +155,12 @@ class IterativeClusterer(BaseClusterer):
     def _clustering(
         self, blocks: Blocks, loss: float, labels: IntArray, memberships: Any = None
     ) -> Clustering:
+        if self.soft and (
+            idle := np.count_nonzero(np.bincount(labels, None, self.n_clusters) == 0)
+        ):
+            self.notes_.append(
+                f"No row belongs most to {idle} of the {self.n_clusters} clusters: try fewer."
+            )
         per_cluster = self.conclude(self._model, float(loss), blocks)
         per_cluster["_order"] = np.arange(self.n_clusters)
         self._order: IntArray
