@@ -1,6 +1,7 @@
 import csv
 import io
 
+import attrs
 import pytest
 
 from rulepeak.tables import read_table
@@ -36,6 +37,20 @@ def test_predict_scores_every_row_in_order(cli, saved, model):
         "age: missing, filled in; cp: unknown level, filled in; "
         "oldpeak: outside the training range",
     ]
+
+
+def test_an_id_of_another_name_is_copied(cli, saved, model):
+    rows = rows_of(cli("predict", model, saved(PATIENTS.replace("ID", "Mã BN"))).stdout)
+    assert (next(iter(rows[0])), rows[0]["Mã BN"]) == ("Mã BN", "007")
+
+
+def test_a_file_without_header_is_read_in_the_training_tables_order(cli, saved):
+    layout = ("disease", "sex", "age", "ward", "id", "cp", "oldpeak", "grade")
+    model = saved(attrs.evolve(samples.binary(), layout=layout).to_json(), "model.json")
+    expected, rows = cli("predict", model, saved(PATIENTS)).stdout, PATIENTS.splitlines()[1:]
+    for target in "", "yes,":
+        path = saved("".join(f"{target}{row}\n" for row in rows))
+        assert cli("predict", model, path, "--no-header").stdout == expected
 
 
 def test_a_row_alone_scores_as_in_a_batch(cli, saved, model):

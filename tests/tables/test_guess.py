@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rulepeak import RulepeakError, RulepeakWarning
-from rulepeak.tables import Cells, Column, Level, Schema, Table, as_table, read_table
+from rulepeak.tables import Cells, Column, Level, Schema, Table, as_table, read_table, with_index
 from rulepeak.tables.series import text_cells
 
 ROWS = range(40)
@@ -22,6 +22,15 @@ COLUMNS = [
     ("n", [row * 7 % 40 for row in ROWS], "id"),
     ("card", [40_000_000 + row**3 for row in ROWS], "id"),
     ("Họ và tên", [f"Nguyễn Văn {chr(65 + row % 25)}" for row in ROWS], "id"),
+    ("Chart #", [700 + row * 37 % 30 for row in ROWS], "id"),
+    ("patient_nbr", [row // 8 for row in ROWS], "id"),
+    ("KH", [412_003 + 7919 * (row // 4) for row in ROWS], "id"),
+    ("Surname", [("Lê", "Trần", "Ngô")[row % 3] for row in ROWS], "id"),
+    ("contact", [f"{'abc'[row % 3]}@example.org" for row in ROWS], "id"),
+    ("platelets", [150_000 + 1000 * (row * 7 % 33) for row in ROWS], "interval"),
+    ("PT", [70 + row % 25 for row in ROWS], "interval"),
+    ("visit number", [row % 4 + 1 for row in ROWS], "interval"),
+    ("PID", [("yes", "no")[row % 2] for row in ROWS], "binary"),
     ("ward_id", [row % 3 for row in ROWS], "ignore"),
     ("seen", [f"{row % 3 + 1}/02/2024" for row in ROWS], "ignore"),
     ("seen", [f"{row % 3 + 1}.2.2024" for row in ROWS], "ignore"),
@@ -114,3 +123,19 @@ def test_numbers_and_their_spellings_get_the_same_codes(numbers):
 def test_numbers_that_a_frame_calls_categories_are_nominal():
     column = as_table(pd.DataFrame({"cp": pd.Categorical([4, 1, 2, 1])})).column("cp")
     assert (column.kind, column.labels) == ("nominal", ("1", "2", "4"))
+
+
+def test_short_and_long_spellings_of_yes_and_no_merge(saved):
+    table = read_table(saved("age,ill\n1,Y\n2,Yes\n4,no\n8,N\n9,y\n"))
+    assert (table.column("ill").labels, table.values("ill").tolist()) == (
+        ("no", "Yes"),
+        [1, 1, 0, 0, 1],
+    )
+    assert "one level: Y, Yes" in table.notes[-1]
+
+
+@pytest.mark.filterwarnings("ignore::rulepeak.RulepeakWarning")
+def test_an_index_that_names_an_id_is_one():
+    frame = pd.DataFrame({"MRN": [5, 5, 9], "age": [40, 41, 60]})
+    assert as_table(with_index(frame.set_index("MRN"))).identifiers == (Column("MRN", "id"),)
+    assert list(with_index(frame.set_index("age")).columns) == ["MRN"]

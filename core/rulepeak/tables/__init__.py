@@ -1,6 +1,6 @@
 """Tables: reading them, describing their columns, and turning them into numbers."""
 
-from rulepeak.tables.frames import as_table, is_frame, scoring_table
+from rulepeak.tables.frames import as_table, is_frame, scoring_table, with_index
 from rulepeak.tables.reading import read_batches, read_cohort, read_table
 from rulepeak.tables.schema import Column, Kind, Level, Schema
 from rulepeak.tables.table import Cells, Table
@@ -21,4 +21,5 @@ __all__ = [
     "read_table",
     "scoring_table",
     "with_identifiers",
+    "with_index",
 ]

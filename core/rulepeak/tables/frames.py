@@ -13,12 +13,13 @@ from rulepeak.arrays import Data
 from rulepeak.distances.threads import map_blocks, parallel_map, thread_limit
 from rulepeak.errors import DataError, RulepeakWarning, suggest
 from rulepeak.tables.guess import describe, left_out_note
+from rulepeak.tables.roles import names_an_id
 from rulepeak.tables.schema import Column, Schema
 from rulepeak.tables.series import number_cells, pandas_cells, polars_cells, text_cells
 from rulepeak.tables.spelling import fold, tidy
 from rulepeak.tables.table import ROWS_FOR_THREADS, Cells, Table, require_distinct_names
 
-__all__ = ["as_table", "is_frame", "scoring_table", "text_cells"]
+__all__ = ["as_table", "is_frame", "scoring_table", "text_cells", "with_index"]
 
 
 def is_frame(data: Data) -> bool:
@@ -46,6 +47,19 @@ def as_table(data: Data, schema: Schema | str | Path | None = None) -> Table:
         plain = [Column(name, "interval") for name in numbers if not schema.get(name)]
         schema = Schema((*schema.columns, *plain), schema.target)
     return describe(dict(zip(names, cells, strict=True)), schema)
+
+
+def with_index(data: Data) -> Data:
+    """`data`, with a pandas index whose name is that of an ID moved among the columns."""
+    if not nw.dependencies.is_pandas_dataframe(data):
+        return data
+    taken = {fold(str(name)) for name in data.columns}
+    names = [
+        n
+        for n in data.index.names
+        if isinstance(n, str) and names_an_id(n) and fold(n) not in taken
+    ]
+    return data.reset_index(names) if names else data
 
 
 def scoring_table(data: Data, columns: Sequence[Column]) -> Table:

@@ -28,6 +28,14 @@ from rulepeak.tables.table import UNSEEN, Cells, Table
 _SAMPLE = 500
 #: A number with a bound, a currency or a unit.
 _AMOUNT = re.compile(r"[<>≤≥~=$€£]* ?[-+]?[0-9][0-9.,]*( ?[%$€£₫đ]| [^0-9]{1,12}|[kmcµ]?[gml])?")
+#: Two levels that people spell in several ways within one column.
+_SYNONYMS: tuple[tuple[set[str | float], set[str | float]], ...] = (
+    ({0, "n", "no", "false", "không", "khong"}, {1, "y", "yes", "true", "có", "co"}),
+    ({"f", "false"}, {"t", "true"}),
+    ({"neg", "negative"}, {"pos", "positive"}),
+    ({"f", "female", "woman"}, {"m", "male", "man"}),
+    ({"nam"}, {"nữ", "nu"}),
+)
 
 
 def describe(
@@ -139,21 +147,36 @@ def _levels(column: Column, cells: Cells) -> tuple[Level, ...]:
     found: dict[str | float, Counter[str]] = {}
     for spelling, count in _counts(column, cells):
         key = level_key(spelling)
-        found.setdefault(key, Counter())[
-            tidy(spelling) if isinstance(key, str) else spell(key)
-        ] += count
+        label = tidy(spelling) if isinstance(key, str) else spell(key)
+        found.setdefault(key, Counter())[label] += count
         if len(found) > limits.MAX_LEVELS:
             count = len(cells.counts[0])
             limits.require_at_most(count, limits.MAX_LEVELS, f"levels in {column.name!r}")
+    for pair in _SYNONYMS:
+        if len(found) > 2 and found.keys() <= pair[0] | pair[1]:
+            return tuple(
+                _merged([found[key] for key in found if key in side])
+                for side in pair
+                if side & found.keys()
+            )
     keys = list(found)
     if any(isinstance(key, float) for key in keys) and all(
         isinstance(key, float) or key in NUMBER_GAPS for key in keys
     ):
         keys = [key for key in keys if isinstance(key, float)]
     if not cells.ordered:
-        pair = len(keys) == 2
-        keys.sort(key=lambda key: (pair and key in YES, isinstance(key, str), key))
-    return tuple(Level(max(sorted(found[key]), key=found[key].__getitem__)) for key in keys)
+        two = len(keys) == 2
+        keys.sort(key=lambda key: (two and key in YES, isinstance(key, str), key))
+    return tuple(Level(_commonest(found[key])) for key in keys)
+
+
+def _commonest(spellings: Counter[str]) -> str:
+    return max(sorted(spellings), key=spellings.__getitem__)
+
+
+def _merged(synonyms: Sequence[Counter[str]]) -> Level:
+    spellings = sorted(map(_commonest, synonyms))
+    return Level(max(spellings, key=len), tuple(spellings))
 
 
 def _role(table: Table, column: Column) -> Role | None:
@@ -205,6 +228,8 @@ def _notes(table: Table, guessed: Sequence[Column], roles: Mapping[str, Role]) -
     if roles:
         yield left_out_note(roles)
     for column in guessed:
+        for level in (level for level in column.levels if len(level.spellings) > 1):
+            yield f"In {column.name!r}, these are read as one level: {', '.join(level.spellings)}."
         alike: dict[str, str] = {}
         for label in column.labels:
             bare = fold(unicodedata.normalize("NFKC", label)).rstrip(".,;:!")

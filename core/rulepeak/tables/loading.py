@@ -1,7 +1,7 @@
 """From a file of any format to named columns of cells."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import attrs
@@ -11,7 +11,7 @@ from rulepeak import limits
 from rulepeak.errors import DataError
 from rulepeak.tables.forks import in_fresh_process, polars_is_stranded
 from rulepeak.tables.formats import TableFile, table_file
-from rulepeak.tables.roles import Role
+from rulepeak.tables.roles import Role, names_an_id
 from rulepeak.tables.schema import Column, Schema
 from rulepeak.tables.source import ReadOptions, Source
 from rulepeak.tables.spelling import fold, level_key, tidy
@@ -86,6 +86,7 @@ def _columns(source: Source, request: Request) -> dict[int, Column]:
     columns = {}
     if request.scoring:
         schema.require_in(names, inputs_only=True)
+        schema = _with_any_id(schema, names)
     for position, name in enumerate(names):
         column = schema.get(name)
         if request.scoring:
@@ -97,6 +98,18 @@ def _columns(source: Source, request: Request) -> dict[int, Column]:
             columns[position] = Column(name, "ignore" if position else "id")
     require_distinct_names({position: names[position] for position in columns})
     return columns
+
+
+def _with_any_id(schema: Schema, names: Sequence[str]) -> Schema:
+    """A file that lacks the model's IDs may have its own, which only a name can show."""
+    if any(column.kind == "id" for column in map(schema.get, names) if column):
+        return schema
+    own = {
+        fold(name): Column(name, "id")
+        for name in names
+        if names_an_id(name) and not schema.get(name)
+    }
+    return Schema((*schema.columns, *own.values()), schema.target)
 
 
 def _filled_in(column: Column, own: Column | None) -> Column:

@@ -33,20 +33,32 @@ FEW = 20
 _FIRST_DAY = 5_000
 
 _SUBJECT = (
-    "(patient|pat|pt|subject|subj|participant|person|case|record|sample|customer|client|user"
-    "|student|bn|benh nhan|nguoi benh|benh an|ho so|y te|hs|ba)"
+    "(patient|subject|participant|person|case|record|sample|customer|client|user|student"
+    "|benh nhan|nguoi benh|benh an|ho so)"
 )
+#: Alone, these may be measurements, as PT is.
+_SHORT = "(pat|pt|subj|bn|hs|ba|y te|nhs|medical record|phone|telephone)"
+_NUMBER = "(no|nr|nbr|num|number)"
+#: Names that mean an ID whatever the cells hold.
 _ID_NAME = re.compile(
-    rf"{_SUBJECT} ?(id|no|nr|num|number|code|code number|key)|(id|ma|ma so|so) ?{_SUBJECT}"
-    "|id|id (no|number)|identifier|[pu]id|[ug]uid|mrn|ssn|usubjid|ma|ma so|cccd|cmnd"
-    "|medical record number|nhs number"
+    rf"({_SUBJECT}|{_SHORT}) ?(id|{_NUMBER}|code|code number|key)"
+    rf"|(id|ma|ma so|so) ?({_SUBJECT}|{_SHORT})|id( {_NUMBER})?"
+    "|identifier|[ug]?uid|mrn|ssn|usubjid|ma so|cccd|cmnd|e ?mail( address)?|sdt|(so )?dien thoai"
+)
+#: Names that mean an ID if the cells vary enough.
+_LIKELY_ID_NAME = re.compile(
+    rf".+ {_NUMBER}|{_NUMBER}|pid|ma|chart|encounter|accession|account|(tele)?phone|mobile"
 )
 _COUNTER_NAME = re.compile(
-    rf"{_SUBJECT}|stt|tt|so thu tu|no|nr|number|index|idx|row|row ?(no|number|names?)|unnamed 0"
-    "|serial( no| number)?|(tele)?phone( number)?|sdt|(so )?dien thoai"
+    "stt|tt|so thu tu|index|idx|row|row ?(no|number|names?)|unnamed 0|serial|pt|bn"
 )
 _CODE_NAME = re.compile(r".+ (id|uuid)|(id|ma) .+")
-_NAME_NAME = re.compile(r"(.+ |first|last|sur|full|vor|nach)?name|(ho (va )?)?ten( .+)?|ho|nom")
+_PERSON_NAME = re.compile(
+    rf"({_SUBJECT}|{_SHORT}|first|last|given|family|middle|sur|fore|full|vor|nach) ?name"
+    rf"|({_SUBJECT} )?initials|ho (va )?ten( .+)?|ten ({_SUBJECT}|bn)|prenom"
+)
+_NAME_NAME = re.compile(r"(.+ )?name|ten( .+)?|ho|nom")
+_ADDRESS_NAME = re.compile(r"(.+ )?address|dia chi")
 _DATE_NAME = re.compile(r"\b(date|dob|datum|ngay|timestamp)\b")
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -58,6 +70,7 @@ _DATE = re.compile(
 )
 _SERIAL = re.compile(r"\S*\d\S*")
 _STEM = re.compile(r"[^\W0]+\S*0\S*|0\S*[^\W0]\S*")
+_MAIL = re.compile(r"[^@ ]+@[^@ ]+")
 _HASH = re.compile("[0-9a-f-]{8,}")
 _PADDED = re.compile(r"0\d{2,}|\d{16,}")
 
@@ -65,21 +78,26 @@ _PADDED = re.compile(r"0\d{2,}|\d{16,}")
 @lru_cache(maxsize=256)
 def _words(name: str) -> str:
     """A name in plain lower-case words: `PatientID` and `Mã_BN` give `patient id` and `ma bn`."""
-    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower().replace("đ", "d")
+    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower().replace("đ", "d").replace("#", " no")
     letters = unicodedata.normalize("NFD", spaced).encode("ascii", "ignore").decode()
     return " ".join(re.findall("[a-z0-9]+", letters))
+
+
+def names_an_id(name: str) -> bool:
+    """Whether a column's name alone says that it identifies something."""
+    return bool(_ID_NAME.fullmatch(words := _words(name)) or _CODE_NAME.fullmatch(words))
 
 
 def _role_by_name(name: str, distinct: int, rows: int) -> Role | None:
     words = _words(name)
     if _ID_NAME.fullmatch(words):
         return Role.ID
-    many = distinct > FEW or 2 * distinct > rows
+    if distinct <= 2:
+        return None
     if _CODE_NAME.fullmatch(words):
-        return Role.ID if many else Role.CODE
-    if re.fullmatch(_SUBJECT, words) and distinct > 2:
-        return Role.ID
-    return None
+        return Role.ID if distinct > FEW or 2 * distinct > rows else Role.CODE
+    likely = _LIKELY_ID_NAME.fullmatch(words) and (distinct > FEW or distinct == rows)
+    return Role.ID if likely or re.fullmatch(_SUBJECT, words) else None
 
 
 def plainly_measured(name: str, sample: Sequence[float]) -> bool:
@@ -102,16 +120,18 @@ def role_of_numbers(name: str, numbers: FloatArray) -> Role | None:
         return Role.DATE
     rising = (numbers[1:] > numbers[:-1]).all()
     distinct = rows if rising else 1 + np.count_nonzero(np.diff(np.sort(numbers)))
-    if (role := _role_by_name(name, int(distinct), rows)) or distinct < rows:
+    if role := _role_by_name(name, int(distinct), rows):
         return role
-    if _COUNTER_NAME.fullmatch(words):
+    if distinct == rows and _COUNTER_NAME.fullmatch(words):
         return Role.RUNNING
-    if rows < _ENOUGH_ROWS:
+    if rows < _ENOUGH_ROWS or distinct < _ENOUGH_ROWS // 2:
         return None
     # Rows may have been shuffled, or some of them deleted.
-    if high - low < rows * (1.5 if rising else 1.1):
+    if distinct == rows and high - low < rows * (1.5 if rising else 1.1):
         return Role.RUNNING
-    return Role.ID if low >= 1e6 and len(f"{low:.0f}") == len(f"{high:.0f}") else None
+    # Long codes have one length, and are never rounded as large measurements are.
+    long = low >= 1e5 and len(f"{low:.0f}") == len(f"{high:.0f}")
+    return Role.ID if long and 2 * np.count_nonzero(numbers % 10) > rows else None
 
 
 def _are_dates(numbers: FloatArray) -> bool:
@@ -133,8 +153,14 @@ def role_of_codes(name: str, sample: Sequence[str], distinct: int, rows: int) ->
 
 def role_of_words(name: str, sample: Sequence[str], distinct: int, rows: int) -> Role | None:
     """The role of a column of words, from a `sample` of its distinct folded spellings."""
-    if _NAME_NAME.fullmatch(_words(name)) and (distinct > FEW or 4 * distinct > rows):
+    words = _words(name)
+    many = distinct > (FEW if " " in words else FEW // 4) or 4 * distinct > rows
+    if _PERSON_NAME.fullmatch(words) or (many and _NAME_NAME.fullmatch(words)):
         return Role.NAME
+    if many and _ADDRESS_NAME.fullmatch(words):
+        return Role.TEXT
+    if all(map(_MAIL.fullmatch, sample)):
+        return Role.ID
     if distinct == 1 and rows >= _ENOUGH_ROWS:
         return Role.CONSTANT
     rarely_repeats = 2 * distinct > rows

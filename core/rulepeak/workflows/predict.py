@@ -25,8 +25,9 @@ def predict(model: RuleBase, table: Table) -> Columns:
         else scores.prediction
     )
     probabilities = zip(model.classes, scores.probabilities.T, strict=True)
+    identifiers = list(filter(table.schema.get, model.identifiers))
     return with_identifiers(
-        table.select(filter(table.schema.get, model.identifiers)),
+        table.select(identifiers) if identifiers else table,
         {
             "prediction": prediction,
             **{f"p_{label}": column for label, column in probabilities},
