@@ -8,6 +8,20 @@ from rulepeak.specs import ClustererSpec
 def rulepeak_clusterers() -> list[ClustererSpec]:
     return [
         ClustererSpec(
+            "agnes",
+            "Merges the nearest clusters into a tree, by Ward, average, complete or single link.",
+            f"{__name__}.agnes:AGNES",
+            paper="Kaufman and Rousseeuw (1990), Finding groups in data",
+            abilities=("predict",),
+        ),
+        ClustererSpec(
+            "diana",
+            "Splits the widest cluster again and again into a tree; needs all distances.",
+            f"{__name__}.diana:DIANA",
+            paper="Kaufman and Rousseeuw (1990), Finding groups in data",
+            abilities=("predict",),
+        ),
+        ClustererSpec(
             "rock",
             "Merges clusters whose rows share many neighbours; made for categories with gaps.",
             f"{__name__}.rock:ROCK",
