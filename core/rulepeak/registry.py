@@ -179,6 +179,11 @@ class Registry:
 
     def find(self, spec_type: type[Found], name: str) -> Plugin[Found]:
         """The one plugin of this kind that is called `name` or `distribution:name`."""
+        if not isinstance(name, str):
+            raise PluginError(
+                f"Choose a plugin by its name, not by {name!r}. To use a class of your own, "
+                "register it on a Registry, and pass that as registry=."
+            )
         plugins = self.plugins(spec_type)
         wanted = _comparable(name)
         matches = [p for p in plugins if wanted in map(_comparable, (p.spec.name, p.full_name))]

@@ -1,11 +1,13 @@
 """What a plugin says about itself. Specs are light: listing them imports no algorithm."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Literal, get_args
 
 import attrs
 from attrs import validators
 
+from rulepeak.errors import PluginError
 from rulepeak.limits import require_memory
 
 #: Raised when a protocol gains something that plugins may rely on.
@@ -20,6 +22,14 @@ def _each_of(choices: Any) -> Any:
     return validators.deep_iterable(validators.in_(get_args(choices)))
 
 
+def _check_target(_spec: Any, _field: Any, target: Any) -> None:
+    if not callable(target) and not re.fullmatch(r"[\w.]+:[\w.]+", str(target)):
+        raise PluginError(
+            f'A spec takes a class, a function or "module:Class", not {target!r}. '
+            "Give a class its settings with defaults={...}."
+        )
+
+
 @attrs.frozen
 class Spec:
     """A name, a one-line summary, and `target`: `"module:Class"`, or the object itself."""
@@ -28,9 +38,7 @@ class Spec:
 
     name: str = attrs.field(validator=validators.matches_re(r"[A-Za-z][\w.-]*"))
     summary: str = attrs.field(validator=validators.instance_of(str))
-    target: str | Callable[..., Any] = attrs.field(
-        validator=validators.or_(validators.is_callable(), validators.matches_re(r"[\w.]+:[\w.]+"))
-    )
+    target: str | Callable[..., Any] = attrs.field(validator=_check_target)
     #: The publication that defines the method.
     paper: str = attrs.field(default="", kw_only=True)
     #: Parameter values that replace the class's own defaults.

@@ -161,5 +161,6 @@ def _sweep(
         assert trials[0].error is not None
         raise trials[0].error
     if sum(not trial.error for trial in trials) > 1 and math.isnan(best.trial.scores[name]):
-        raise DataError(f"{name} cannot choose k. {best.trial.reasons.get(name, '')}")
+        reason = best.trial.reasons.get(name) or "It has no value for any k."
+        raise DataError(f"{name} cannot choose k. {reason} Give one k, or another index.")
     return best, tuple(trials)
