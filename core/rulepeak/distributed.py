@@ -4,6 +4,7 @@ Nothing here imports Dask first: a `Client` can only be active if the user has i
 """
 
 import os
+import platform
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -21,7 +22,6 @@ R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
 _in_job: ContextVar[bool] = ContextVar("in_job", default=False)
-_PROCESS = os.urandom(8).hex()
 
 
 def active_client() -> Any:
@@ -62,17 +62,23 @@ def spread(
     with parallel_config(backend="dask", client=client):
         parallel = Parallel(n_jobs=-1, batch_size=1, return_as="generator")
     # joblib would scatter a large argument, and scattered data dies with the worker that has it.
-    jobs = (delayed(partial(_job, function, item, _PROCESS))() for item in items)
+    jobs = (delayed(partial(_job, function, item, _process()))() for item in items)
     for result, caught in parallel(jobs):
         for warning in caught:
             warnings.warn(warning, stacklevel=2)
         yield result
 
 
+def _process() -> str:
+    return f"{os.getpid()} on {platform.node()}"
+
+
 def _job(function: Callable[[T], R], item: T, caller: str) -> tuple[R, list[Warning | str]]:
     token = _in_job.set(True)
     # Catching warnings is not thread-safe, and in the caller's own process there is no need.
-    catching: Any = nullcontext([]) if caller == _PROCESS else warnings.catch_warnings(record=True)
+    catching: Any = (
+        nullcontext([]) if caller == _process() else warnings.catch_warnings(record=True)
+    )
     try:
         # A worker already runs one job on each of its threads.
         with thread_limit(1), catching as caught:

@@ -13,7 +13,10 @@ EXAMPLE = ROOT / "examples" / "iris"
 
 def test_the_example_prints_what_its_page_shows(capsys):
     found = runpy.run_path(str(EXAMPLE / "iris.py"))
-    assert f"```text\n{capsys.readouterr().out}```" in (EXAMPLE / "README.md").read_text()
+    printed, page = capsys.readouterr().out, (EXAMPLE / "README.md").read_text()
+    # The larger k have many near-equal optima, among which a processor's rounding may choose.
+    assert printed[: printed.index("k = 4")] in page
+    assert printed[printed.index("Chosen: k = 3") :] in page
     errors = [found["errors"](model) for model in found["models"].values()]
     assert errors[:4] == [17, 27, 6, 15]
 

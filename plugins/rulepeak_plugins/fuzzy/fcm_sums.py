@@ -87,7 +87,7 @@ def _sweep(
     for start in range(0, len(rows), WIDTH):
         count = gather_next(rows, start, picks, strip)
         padded = whole_lanes(count)
-        all_squares(strip, count, centers, factors, squares)
+        all_squares(strip, count, centers, factors, squares, rows[start + WIDTH :])
         # Relative to the nearest centre, no power overflows, and a row on it needs no care.
         for i in range(0, count, LANES):
             low = splat(np.inf)

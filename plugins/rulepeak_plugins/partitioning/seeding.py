@@ -29,8 +29,8 @@ _SUBTRACTIVE_ROWS = 4096
 
 def draw_luck(random: np.random.Generator, starts: int, k: int) -> FloatArray:
     """All the random numbers of each start: for each centre, one for each candidate."""
-    # The kernel measures four candidates as quickly as one.
-    return random.random((starts, k, 4 * math.ceil((2 + math.log(k)) / 4)))
+    # At least the usual 2 + log k. With the last centre, they fill the kernel's groups of four.
+    return random.random((starts, k, 4 * math.ceil((3 + math.log(k)) / 4) - 1))
 
 
 def seed(
@@ -149,7 +149,8 @@ def _errors(
     seen, least = block.memory or (0, np.full(len(block.rows), np.inf))
     block.memory = len(chosen), least
     errors = np.zeros(1 + len(candidates))
-    _measure(block.rows, block.weights, chosen[seen:], candidates, factors, least, errors)
+    places = np.concatenate((chosen[seen:], candidates))
+    _measure(block.rows, block.weights, places, factors, least, errors)
     return errors
 
 
@@ -157,25 +158,23 @@ def _errors(
 def _measure(
     rows: FloatArray,
     weights: FloatArray,
-    chosen: FloatArray,
-    candidates: FloatArray,
+    places: FloatArray,
     factors: FloatArray,
     least: FloatArray,
     errors: FloatArray,
 ) -> None:
-    strip, squares = new_strip(rows.shape[1]), new_strip(len(candidates) + 4)
-    picks = np.empty(WIDTH, np.intp)
+    """`places` holds the newly chosen rows, which lower `least`, and then the candidates."""
+    strip, squares = new_strip(rows.shape[1]), new_strip(len(places) + 3)
+    picks, chosen = np.empty(WIDTH, np.intp), len(places) + 1 - len(errors)
     for start in range(0, len(rows), WIDTH):
         count = gather_next(rows, start, picks, strip)
         low, weight = least[start:], weights[start:]
-        for first in range(0, len(chosen), 4):
-            all_squares(strip, count, chosen[first : first + 4], factors, squares)
-            for c in range(min(4, len(chosen) - first)):
-                for i in range(count):
-                    low[i] = squares[c, i] if squares[c, i] < low[i] else low[i]
-        all_squares(strip, count, candidates, factors, squares)
+        all_squares(strip, count, places, factors, squares, rows[start + WIDTH :])
+        for c in range(chosen):
+            for i in range(count):
+                low[i] = squares[c, i] if squares[c, i] < low[i] else low[i]
         for c in range(len(errors)):
-            error, other = 0.0, squares[c - 1] if c else low
+            error, other = 0.0, squares[chosen + c - 1] if c else low
             for i in range(count):
                 error += weight[i] * (other[i] if other[i] < low[i] else low[i])
             errors[c] += error

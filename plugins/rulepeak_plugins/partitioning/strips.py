@@ -105,14 +105,26 @@ def _four_squares(
 
 @inner_kernel
 def all_squares(
-    strip: FloatArray, count: int, centers: FloatArray, factors: FloatArray, out: FloatArray
+    strip: FloatArray,
+    count: int,
+    centers: FloatArray,
+    factors: FloatArray,
+    out: FloatArray,
+    coming: FloatArray,
 ) -> None:
     """Set line c of `out` to the squared distances to centre c. It needs three spare lines.
 
-    `factors` weigh the columns: a row for each centre, one for all, or `UNWEIGHTED`.
+    `factors` weigh the columns: a row for each centre, one for all, or `UNWEIGHTED`. Meanwhile
+    the first of the `coming` rows arrive from memory.
     """
+    cell, end = 0, min(WIDTH, len(coming)) * coming.shape[1]
+    few = LANES * coming.shape[1] // max(1, (len(centers) + 3) // 4) + 1
     for i in range(0, count, LANES):
         for c in range(0, len(centers), 4):
+            stop = min(end, cell + few)
+            while cell < stop:
+                prefetch(coming, 0, cell)
+                cell += 8
             first, second, third, fourth = _four_squares(strip, i, centers, factors, c)
             store(out, c, i, first)
             store(out, c + 1, i, second)
