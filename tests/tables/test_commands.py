@@ -74,8 +74,9 @@ def test_a_regression_has_no_probabilities(cli, saved):
 
 
 def test_encode_fills_gaps_and_codes_levels(cli, saved, model):
-    lines = cli("encode", model, saved(PATIENTS)).stdout.splitlines()
-    assert lines == ["60 2 2.5 2 1", "35 0 0 0 0", "56 2 7.5 0 0"]
+    result = cli("encode", model, saved(PATIENTS))
+    assert result.stdout.splitlines() == ["60 2 2.5 2 1", "35 0 0 0 0", "56 2 7.5 0 0"]
+    assert "Unknown levels of 'cp' were filled in: 1, the first on line 4" in result.stderr
 
 
 def test_encode_refuses_a_row_outside_the_domain(cli, saved, model):

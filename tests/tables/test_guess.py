@@ -22,6 +22,7 @@ COLUMNS = [
     ("n", [row * 7 % 40 for row in ROWS], "id"),
     ("card", [40_000_000 + row**3 for row in ROWS], "id"),
     ("Họ và tên", [f"Nguyễn Văn {chr(65 + row % 25)}" for row in ROWS], "id"),
+    ("Code", [f"P{row // 4:03}" for row in ROWS], "id"),
     ("Chart #", [700 + row * 37 % 30 for row in ROWS], "id"),
     ("patient_nbr", [row // 8 for row in ROWS], "id"),
     ("KH", [412_003 + 7919 * (row // 4) for row in ROWS], "id"),

@@ -172,7 +172,10 @@ def role_of_words(name: str, sample: Sequence[str], distinct: int, rows: int) ->
     serial = (len(stems) <= 3 and all(map(_STEM.fullmatch, stems))) or all(
         map(_HASH.fullmatch, sample)
     )
-    if serial and (varied or distinct > FEW):
+    numbered = distinct >= _ENOUGH_ROWS // 2 and all(
+        re.search("[0-9]{3}$", text) for text in sample
+    )
+    if serial and (varied or numbered or distinct > FEW):
         return Role.ID
     if varied and distinct == rows and not any(" " in text for text in sample):
         return Role.ID

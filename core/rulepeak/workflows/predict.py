@@ -1,15 +1,16 @@
 """Scores for the rows of a table, as the columns of a file."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from rulepeak.errors import DataError
+from rulepeak.errors import DataError, RulepeakWarning
 from rulepeak.rules import RuleBase, Scores
 from rulepeak.rules.domain import DOMAIN_WIDTHS, outside_domain
 from rulepeak.rules.evaluator import score_encoded
 from rulepeak.tables import Cells, Table
-from rulepeak.tables.encoding import Encoded
+from rulepeak.tables.encoding import Encoded, Flag
 from rulepeak.tables.spelling import spell_number
 from rulepeak.tables.writing import Columns, with_identifiers
 
@@ -56,7 +57,7 @@ def _warnings(scores: Scores) -> Cells:
     examples = score_encoded(scores.rule_base, encoded)
     positions = np.full(len(marks), np.nan)
     positions[flagged] = inverse
-    return Cells(positions, ["; ".join(warnings) for warnings in examples.warnings])
+    return Cells(positions, list(map("; ".join, examples.warnings)))
 
 
 def engine_rows(model: RuleBase, table: Table) -> str:
@@ -68,6 +69,14 @@ def engine_rows(model: RuleBase, table: Table) -> str:
             "every rule, where a fuzzy engine gives no result. Check them, or score the table with "
             "`rulepeak predict` or a generated scorer."
         )
+    for input_, flags in zip(model.inputs, scores.encoded.flags.T, strict=True):
+        if len(rows := np.flatnonzero(flags == Flag.UNSEEN)):  # bare numbers cannot show it
+            warnings.warn(
+                f"Unknown levels of {input_.name!r} were filled in: {len(rows):,}, the first on "
+                f"{table.place(int(rows[0]))}.",
+                RulepeakWarning,
+                stacklevel=2,
+            )
     return "".join(
         " ".join(map(spell_number, row)) + "\n" for row in scores.encoded.values.tolist()
     )
