@@ -15,6 +15,8 @@ from rulepeak_exporters.syntax import number
 _MOST = 400
 #: SQLite's functions take at most 127 arguments.
 _ARGUMENTS = 100
+#: The spellings that a BOOLEAN's true and false stand for. The first pair that a column has wins.
+_TRUTHS = (("true", "false"), ("yes", "no"), ("y", "n"), ("t", "f"), ("1", "0"))
 
 
 @parametrized
@@ -53,6 +55,7 @@ class SQL(TemplateExporter):
             "greatest": self._greatest,
             "least": "min" if self.dialect == "sqlite" else "least",
             "spells": self._spells,
+            "truths": self._truths,
         }
 
     def _real(self, value: float) -> str:
@@ -77,6 +80,12 @@ class SQL(TemplateExporter):
         if len(values) > _ARGUMENTS:
             values = (*values[: _ARGUMENTS - 1], self._greatest(*values[_ARGUMENTS - 1 :]))
         return f"{'max' if self.dialect == 'sqlite' else 'greatest'}({', '.join(values)})"
+
+    def _truths(self, variable: Variable) -> tuple[str, str] | None:
+        """How to spell a BOOLEAN, which is what DuckDB makes of a file's Yes and No."""
+        known = (p for p in _TRUTHS if all(level_key(word) in variable.codes for word in p))
+        pair = next(known, None)
+        return None if self.dialect == "sqlite" or pair == _TRUTHS[0] else pair
 
     def _spells(self, variable: Variable, keys: Iterable[Key]) -> str:
         """The test that a cell has one of these keys."""
