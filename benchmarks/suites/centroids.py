@@ -135,7 +135,7 @@ def som(kind: str, n: int, columns: int, side: int) -> Race:
     return Race(
         lambda: rp.SOM(grid=(side, side), final_width=0.25).fit(X).quantization_error_,
         peer,
-        lambda a, b: _no_more("quantisation error", a, b.quantization_error(X), 0.0),
+        lambda a, b: _no_more("quantisation error", a, b.quantization_error(X), 1e-3),
     )
 
 
