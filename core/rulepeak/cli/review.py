@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from rulepeak.cli import options, terminal
+from rulepeak.errors import FileError
 from rulepeak.language import LANGUAGES, Language
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ folds = click.option(
 cohort_schema = click.option(
     "--schema",
     type=options.PATH,
-    help="A schema for what the model does not say: the order of columns, or --by's levels.",
+    help="A schema for this table's own levels and gaps, its order of columns, or --by.",
 )
 out_folder = click.option(
     "--out", type=options.PATH, help="The folder for the model, its exports and its report."
@@ -70,6 +71,12 @@ def write_pack(
         }
     write_files({out / name: text for name, text in files.items()}, inputs=inputs)
     terminal.say(f"Wrote {', '.join(files)} to {out}")
+
+
+def require_no_pack(out: Path | None) -> None:
+    """Clusters must not replace a fitted model, and leave its scorers beside theirs."""
+    if out and (out / "model.json").exists() and any((out / name).exists() for name in _EXPORTS):
+        raise FileError(f"{out} holds fitted rules and their scorers. Choose another --out.")
 
 
 def write_clusters(

@@ -77,7 +77,7 @@ def percent_ticks(*both: Any) -> None:
 def legend(ax: Axes, handles: Sequence[Artist], labels: Sequence[str], place: Any) -> None:
     # matplotlib hides a label that starts with an underscore.
     texts = [" " + literal(label, 30, 1) for label in labels]
-    ax.legend(handles, texts, loc=place, frameon=False, fontsize="small", handletextpad=0.3)
+    ax.legend(handles, texts, loc=place, edgecolor="none", fontsize="small", handletextpad=0.3)
 
 
 def grid_size(rows: int) -> tuple[float, float]:

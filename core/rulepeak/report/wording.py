@@ -192,7 +192,10 @@ class Wording:
                 "Measured on the very cases that the rules were learned from. Expect the rules to "
                 "do less well on new cases."
             ),
-            "cohort": _("Measured on another cohort than the rules were learned from."),
+            "cohort": _(
+                "Measured on another table than the training one. "
+                "If the two share cases, expect less on new cases."
+            ),
             "refitted": _(
                 "The THEN values were tested on cases held out in {folds} parts. The conditions "
                 "were learned from these same cases, so expect less on new cases."

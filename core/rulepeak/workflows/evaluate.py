@@ -10,16 +10,18 @@ from rulepeak.arrays import Data, FloatArray
 from rulepeak.errors import DataError, ParameterError
 from rulepeak.rules import RuleBase
 from rulepeak.rules.cohort import read_outcomes
-from rulepeak.tables import Column, Schema, Table, is_frame, scoring_table
+from rulepeak.tables import Column, Schema, Table, is_frame, scoring_table, with_index
 from rulepeak.tables.spelling import fold
 from rulepeak.workflows.cross_validation import patient_groups
 from rulepeak.workflows.evaluation import Basis, Evaluation, assess
+from rulepeak.workflows.models import Model, as_rule_base
 from rulepeak.workflows.performance import Scored, score_matrix
+from rulepeak.workflows.respelling import respelt
 from rulepeak.workflows.subgroups import split_by
 
 
 def evaluate(
-    rule_base: RuleBase,
+    rule_base: Model,
     data: Data,
     *,
     by: str | None = None,
@@ -28,10 +30,11 @@ def evaluate(
 ) -> Evaluation:
     """How `rule_base` does on a frame or table that holds its inputs and its target.
 
-    `by` names a column whose subgroups are judged too; `schema` may describe that column.
+    `by` names a column whose subgroups are judged too; `schema` may describe that column, and
+    give the cohort's own spellings of levels and gaps.
     `threshold` replaces the model's own.
     """
-    model = with_threshold(rule_base, threshold)
+    model = with_threshold(as_rule_base(rule_base), threshold)
     table, outcomes, dropped = labelled_rows(model, data, by, schema)
     scored = Scored(model, score_matrix(model.score(table)), outcomes, patient_groups(table))
     basis: Basis = "training" if was_learned_from(model, table, outcomes) else "cohort"
@@ -76,13 +79,21 @@ def labelled_rows(
 ) -> tuple[Table, FloatArray, dict[str, int]]:
     """The rows that have a target, their outcomes, and the count of those that have none."""
     schema = cohort_schema(model, by, declared)
-    table = _as_cohort(data, schema)
+    table = respelt(_as_cohort(with_index(data), schema), model, Schema.load(declared))
     if not table.schema.get(model.target.name):
         raise DataError(
             f"The table has no column {model.target.name!r}, so the scores cannot be checked. "
             "To score rows whose outcome is unknown, use `predict`."
         )
-    outcomes = read_outcomes(table, model.target)
+    try:
+        outcomes = read_outcomes(table, model.target)
+    except DataError as error:
+        if not model.classes:
+            raise
+        raise DataError(
+            f"{error} Give a schema that maps this spelling to a class under the column's "
+            "`levels`, or lists it under `missing`."
+        ) from error
     known = ~np.isnan(outcomes)
     if known.sum() < 2:
         raise DataError(f"Fewer than two rows have a value of {model.target.name!r}.")

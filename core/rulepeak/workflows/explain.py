@@ -11,6 +11,7 @@ from rulepeak.rules import Condition, Consequent, RuleBase
 from rulepeak.rules.evaluator import then_values
 from rulepeak.tables import scoring_table
 from rulepeak.tables.encoding import Flag
+from rulepeak.workflows.models import Model, as_rule_base
 
 
 @attrs.frozen
@@ -102,9 +103,9 @@ class Explanation:
         return explanation_text(self)
 
 
-def explain(rule_base: RuleBase, data: Data, row: int = 1) -> Explanation:
+def explain(rule_base: Model, data: Data, row: int = 1) -> Explanation:
     """Why a row of a frame, table or array gets its score. The first row is 1."""
-    model = rule_base
+    model = as_rule_base(rule_base)
     table = scoring_table(data, [input_.column for input_ in model.inputs])
     if not 1 <= row <= len(table):
         raise ParameterError(f"There is no row {row}: the rows are numbered 1 to {len(table)}.")

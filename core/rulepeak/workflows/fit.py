@@ -16,7 +16,7 @@ from rulepeak.registry import Plugin, Registry, default_registry
 from rulepeak.rules import RuleBase
 from rulepeak.rules.cohort import Goal, classes_present, read_outcomes, target_column
 from rulepeak.specs import ClustererSpec, LearnerSpec
-from rulepeak.tables import Schema, Table, as_table
+from rulepeak.tables import Schema, Table, as_table, with_index
 from rulepeak.workflows.cross_validation import (
     CrossValidation,
     assign_folds,
@@ -74,12 +74,17 @@ def fit(
     `by` names a column whose subgroups are judged too.
     """
     check_folds(folds)
+    if not isinstance(target, str | None):
+        raise ParameterError(
+            f"target must be a column's name as text, not {type(target).__name__}. For a separate "
+            "y, add it to the frame, or use TSKClassifier or TSKRegressor."
+        )
     registry = registry or default_registry()
     declared = Schema.load(schema)
     if isinstance(data, Table) and schema is None:
         table = data
     else:
-        table = as_table(data, attrs.evolve(declared, target=target or declared.target))
+        table = as_table(with_index(data), attrs.evolve(declared, target=target or declared.target))
     if not (target := target or table.schema.target):
         raise DataError("Name the column to predict, with --target or as the schema's `target`.")
     notes: list[str] = []

@@ -34,6 +34,7 @@ from rulepeak.workflows.evaluate import (
     with_threshold,
 )
 from rulepeak.workflows.evaluation import Basis, Evaluation, assess, compare_with
+from rulepeak.workflows.models import Model, as_rule_base
 from rulepeak.workflows.performance import Scored, score_matrix
 from rulepeak.workflows.subgroups import split_by
 
@@ -57,7 +58,7 @@ class Revision:
 
 
 def revise(
-    rule_base: RuleBase,
+    rule_base: Model,
     data: Data,
     drop: Iterable[int | str] | int | str = (),
     *,
@@ -72,6 +73,7 @@ def revise(
     the rules are recalibrated. The other conditions and the fill values stay as they are.
     """
     check_folds(folds)
+    rule_base = as_rule_base(rule_base)
     drop = [str(item) for item in ([drop] if isinstance(drop, int | str) else drop)]
     old = with_threshold(rule_base, threshold)
     struck, notes = _strike_out(old, drop)

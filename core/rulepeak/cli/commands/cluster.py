@@ -37,6 +37,7 @@ def command(
     """Find the clusters of a table."""
     from rulepeak.workflows.cluster import cluster
 
+    review.require_no_pack(out)
     table = data.read(schema)
     with terminal.progress_bars():
         result = cluster(table, **choices)

@@ -60,6 +60,7 @@ def command(
 
     from rulepeak.workflows.compare import compare
 
+    review.require_no_pack(out)
     table = data.read(schema)
     with terminal.progress_bars():
         result = compare(table, **choices)

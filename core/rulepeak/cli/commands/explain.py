@@ -26,10 +26,13 @@ def command(
     """Show one row's score, rule by rule and condition by condition."""
     from rulepeak.report.console import explanation_text
     from rulepeak.rules import RuleBase
+    from rulepeak.tables import Schema
     from rulepeak.workflows.explain import explain
+    from rulepeak.workflows.respelling import respelt
 
     rules = RuleBase.load(model)
-    explanation = explain(rules, review.read_cohort(data, rules, schema), row)
+    table = respelt(review.read_cohort(data, rules, schema), rules, Schema.load(schema))
+    explanation = explain(rules, table, row)
     if as_json:
         terminal.show_json(explanation.to_dict())
     else:

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from rulepeak.cli import options, review, terminal
+from rulepeak.errors import FileError
 from rulepeak.language import Language
 
 
@@ -41,6 +42,8 @@ def command(
     from rulepeak.workflows.revise import revise
 
     rules, schema = RuleBase.load(model), choices["schema"]
+    if out and (out / "model.json").exists() and model.samefile(out / "model.json"):
+        raise FileError(f"{out} holds the model that is to be revised. Choose another --out.")
     table = review.read_cohort(data, rules, schema, choices["by"])
     with terminal.progress_bars():
         revision = revise(rules, table, **choices)

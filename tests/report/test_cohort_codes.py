@@ -1,0 +1,60 @@
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import rulepeak as rp
+from rulepeak.cli.commands.cluster import command as cluster
+from rulepeak.tables import Column, Level, Schema
+from rulepeak.testing.samples import binary
+
+GENERATOR = np.random.default_rng(0)
+COHORT = pd.DataFrame(
+    {
+        "age": GENERATOR.choice([np.nan, 40, 55, 70], 60),
+        "cp": "asymptomatic",
+        "oldpeak": GENERATOR.uniform(0, 3, 60),
+        "grade": None,
+        "sex": GENERATOR.choice(["female", "male"], 60),
+        binary().target.name: GENERATOR.choice(["no", "yes"], 60),
+    }
+)
+
+
+def test_a_cohort_with_its_own_codes_scores_as_one_with_the_models():
+    model, target = binary(), binary().target.name
+    coded = COHORT.fillna({"age": 999})
+    coded["sex"] = coded["sex"].map({"male": 0, "female": 1})  # the reverse of the usual codes
+    coded[target] = coded[target].map({"no": "alive", "yes": "dead"})
+    with pytest.raises(rp.RulepeakError, match="`levels`"):
+        rp.evaluate(model, coded)
+    schema = Schema(
+        (
+            Column("age", missing=("999",)),
+            Column("sex", levels=(Level("male", ("0",)), Level("female", ("1",)))),
+            Column(target, levels=(Level("no", ("alive",)), Level("yes", ("dead",)))),
+        )
+    )
+    assert str(rp.evaluate(model, coded, schema=schema)) == str(rp.evaluate(model, COHORT))
+    revised = rp.revise(model, coded, schema=schema, folds=0).rule_base
+    assert revised.fingerprint == rp.revise(model, COHORT, folds=0).rule_base.fingerprint
+
+
+def test_a_result_stands_for_its_rules():
+    result = rp.revise(binary(), COHORT, folds=0)
+    for function in rp.evaluate, rp.explain:
+        assert str(function(result, COHORT)) == str(function(result.rule_base, COHORT))
+
+
+def test_a_separate_y_is_refused_by_name():
+    with pytest.raises(rp.RulepeakError, match="column's name"):
+        rp.fit(COHORT, COHORT["sex"])
+
+
+def test_clusters_do_not_replace_a_fitted_model(tmp_path):
+    for name in "model.json", "scorer.py":
+        (tmp_path / name).write_text("reviewed")
+    COHORT.to_csv(tmp_path / "cohort.csv", index=False)
+    result = CliRunner().invoke(cluster, [str(tmp_path / "cohort.csv"), "--out", str(tmp_path)])
+    assert "another --out" in str(result.exception)
+    assert (tmp_path / "model.json").read_text() == "reviewed"
