@@ -14,7 +14,7 @@ class CLARA(MetricClusterer):
     """Medoids from the best of several samples, in time and memory linear in the rows.
 
     Each sample holds the best medoids so far, is clustered by PAM, and is costed on all rows.
-    `predict` gives the nearest medoid.
+    A table little larger than the default sample is clustered whole. `predict` gives the nearest medoid.
 
     Attributes
     ----------
@@ -45,6 +45,8 @@ class CLARA(MetricClusterer):
         n, k = len(points), self.n_clusters
         # A matrix of 16 n distances costs no more than the pass over all rows that follows it.
         size = min(n, self.sample_size or max(80 + 4 * k, int(4 * n**0.5)))
+        if self.sample_size is None and n**2 <= 5 * size**2:
+            size = n  # which costs no more than five samples do
         if size < k:
             raise ParameterError(f"sample_size must be at least n_clusters ({k}), not {size}.")
         random = shared.generator(self.random_state)

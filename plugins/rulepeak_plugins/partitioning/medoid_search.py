@@ -37,11 +37,20 @@ def begin(medoids: IntArray, distances: FloatArray) -> Search:
 
 
 def partition(points: Points, medoids: IntArray) -> tuple[Clustering, float]:
-    """Each row with its nearest medoid, and the sum of those distances."""
-    medoids = np.sort(medoids)
+    """Each row with its nearest medoid, and the sum of those distances.
+
+    A search that saw only some rows may have picked one twice. The farthest row takes that place.
+    """
+    medoids, numbers = np.sort(medoids), np.arange(len(medoids))
     labels, distances = points.nearest(points.take(medoids))
+    while (repeated := labels[medoids] != numbers).any():
+        mended = np.sort(np.append(np.delete(medoids, repeated.argmax()), distances.argmax()))
+        found = points.nearest(points.take(mended))
+        if found[1].sum() >= distances.sum():
+            break
+        medoids, (labels, distances) = mended, found
     # Under some metrics rows that differ are 0 apart, and each medoid still keeps a cluster.
-    labels[medoids] = np.arange(len(medoids))
+    labels[medoids] = numbers
     return Clustering(labels, medoids=medoids), float(distances.sum())
 
 
