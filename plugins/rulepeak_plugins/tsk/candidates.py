@@ -14,6 +14,7 @@ from rulepeak_plugins.tsk.objective import Fit, Objective, then_channels
 #: `about` costs as much as this many conditions: it says both "not low" and "not high".
 ABOUT_COST = 2.0
 _SHORTLIST = 16
+_SLOPE = 1.0
 
 #: A kind of condition, its axis, and its centre or level code.
 Shape = tuple[int, int, float]
@@ -73,14 +74,10 @@ class Candidates:
     def best_split(self, fit: Fit, tried: Tried) -> Draft | None:
         """`fit`'s draft with one rule made two, where its errors differ most on either side."""
         draft, rows = fit.draft, self.objective.rows
-        weights = fit.shares[:-1] * rows.weights
-        total = weights.sum(axis=1, keepdims=True) + 1e-12
-        inside = weights @ self._steps.T
-        gains, errors = np.zeros(inside.shape), rows.targets - fit.predictions
-        for error in errors[len(errors) == 2 :]:
-            pulled = weights * error
-            gains += (pulled @ self._steps.T - inside / total * pulled.sum(axis=1)[:, None]) ** 2
-        gains /= inside * (1 - inside / total) + 0.01 * self.objective.total
+        errors = (rows.targets - fit.predictions)[len(rows.targets) == 2 :]
+        real = np.arange(len(rows)) < len(rows) - self.objective.n_imagined
+        weights = rows.weights * (1 if self.objective.form.n_classes else real)
+        gains = np.array([self._split_gains(share * weights, errors) for share in fit.shares[:-1]])
         gains[:, self._kinds == ABOUT] = 0.0
         on_levels = (key for key, own in draft.conditions.items() if draft.kinds[own[0]] == DEGREE)
         for rule, j in (*tried.splits, *on_levels):
@@ -90,6 +87,22 @@ class Candidates:
         rule, best = map(int, np.unravel_index(gains.argmax(), gains.shape))
         tried.splits.add((rule, self._shapes[best][1]))
         return self._split(draft, rule, self._shapes[best])
+
+    def _split_gains(self, weights: FloatArray, errors: FloatArray) -> FloatArray:
+        """For each shape: the squared error saved, if its side had its own constant and slope."""
+        features = self.objective.features
+        centered = features - (features @ weights / (weights.sum() + 1e-12))[:, None]
+        centered[0] = 1.0
+        weighted = centered * weights
+        squares = weighted * centered
+        inside, total = squares @ self._steps.T, squares.sum(axis=1, keepdims=True) + 1e-12
+        gains = np.zeros(inside.shape)
+        for error in errors:
+            pulled = weighted * error
+            gains += (pulled @ self._steps.T - inside / total * pulled.sum(axis=1)[:, None]) ** 2
+        gains /= inside * (1 - inside / total) + 0.01 * self.objective.total
+        best: FloatArray = gains[0] + _SLOPE * gains[1:].max(axis=0, initial=0.0)
+        return best
 
     def _split(self, draft: Draft, rule: int, shape: Shape) -> Draft:
         (kind, j, center), new = shape, draft.n_rules

@@ -17,12 +17,15 @@ from rulepeak_plugins.tsk.wording import memberships
 
 _DEGREES = np.log([0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.25, *np.arange(3, 11) / 10])
 _WIDTHS = np.array([1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9, 10])
+_REPAIR_ROUNDS = 3
 
 
 def polished(search: Search, fit: Fit, relevance: FloatArray) -> Draft:
     """`fit`'s draft with its conditions rounded, still sound, and all in order."""
-    while (mended := search.mended(rounded := _rounded(search, fit))) is not None:
-        fit = search.prune(search.tune(mended))
+    rounds = _REPAIR_ROUNDS
+    while (mended := search.mended(rounded := _rounded(search, fit), 1.0)) is not None:
+        fit = search.run(mended, rounds) if rounds else search.prune(search.tune(mended))
+        rounds = max(rounds - 1, 0)
     return _in_order(search, rounded, relevance)
 
 

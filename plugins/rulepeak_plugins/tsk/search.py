@@ -25,10 +25,12 @@ from rulepeak_plugins.tsk.wording import alike, misleading
 
 #: A rule is the strongest for `least_share` of the rows, or else for this share of one class.
 _CLASS_SHARE = 0.3
+#: How much stricter the search is than the last check, so that rounding seldom breaks a rule.
+_MARGIN = 1.2
 _TRUST = 2.0
 _STEPS = 10
 #: The search ends after this many rounds in a row that gain nothing.
-_PATIENCE = 3
+_PATIENCE = 4
 #: Pruning is not expected to save more than this share of what the parts cost.
 _HOPE = 0.3
 
@@ -122,8 +124,8 @@ class Search:
                 break
         return fit
 
-    def mended(self, fit: Fit) -> Draft | None:
-        """`fit`'s draft without something that may not stay; None if it is sound."""
+    def mended(self, fit: Fit, margin: float = _MARGIN) -> Draft | None:
+        """`fit`'s draft without something that may not stay; None if it is sound by `margin`."""
         draft = fit.draft
         if draft.n_rules == 1:
             surplus = np.flatnonzero(
@@ -137,14 +139,14 @@ class Search:
             (counts / counts.sum(axis=0).clip(min=1e-9)).max(axis=1) / _CLASS_SHARE,
         )
         support[list(set(range(draft.n_rules)) - {rule for rule, _ in draft.conditions})] = 0.0
-        if support.min() < 1:
+        if support.min() < margin:
             return draft.without_rule(int(support.argmin()))
-        for pair in alike(draft):
+        for pair in alike(draft, margin):
             return draft.without_rule(min(pair, key=lambda rule: support[rule]))
         if draft.n_rules > self.max_rules:
             return draft.without_rule(self._weakest_rules(fit)[0])
         lengths = Counter(part.owner for part in self._parts(draft))
-        if false := dict(misleading(draft, self.real, strongest)):
+        if false := dict(misleading(draft, self.real, strongest, margin)):
             if spare := [key for key in false.items() if lengths[key[0], WIDTH] > 1]:
                 return draft.minus([p for key in spare for p in draft.conditions[key]])
             return draft.without_rule(min(false, key=lambda rule: support[rule]))

@@ -27,7 +27,9 @@ _CLUSTER_ROWS, _SEARCH_ROWS, _TUNING_ROWS = 600, 4_000, 20_000
 _MOST_AXES = 40
 _FIRST_CONDITIONS = 4
 #: Each rule is the strongest for this share of the rows.
-_LEAST_SHARE = 0.03
+_LEAST_SHARE = 0.02
+#: Tuning aims at this many times that share.
+_BARRIER = 2.5
 
 
 @attrs.frozen
@@ -45,9 +47,9 @@ class _Recipe:
 
 
 _CLASSES = _Recipe(1_000, 3_000, 0.012, Costs(1.0, 0.8, 1.5, 0.7), 4_000, 6)
-_NUMBERS = _Recipe(600, 70, 0.025, Costs(1.0, 3.5, 1.5, 0.7), 2_000, 12)
+_NUMBERS = _Recipe(600, 55, 0.02, Costs(1.0, 2.5, 1.5, 0.7), 2_000, 12)
 #: The rules are not asked to follow the teacher more closely than this share of its squared error.
-_DOUBT = 0.02
+_DOUBT = 0.05
 
 
 @attrs.frozen
@@ -118,9 +120,9 @@ class ShortRules:
         rows = real.join(attrs.evolve(imagined, weights=imagined.weights * weight))
         growth = max(1.0, rows.weights.sum() * min(information, 1.0) / recipe.usual_weight)
         costs = Costs(*(growth * cost for cost in attrs.astuple(recipe.costs)))
-        share = min(_LEAST_SHARE, 0.36 / self.max_rules)
+        share = min(_LEAST_SHARE, 0.24 / self.max_rules)
         doubt = _DOUBT * float(((taught.targets - real.targets) ** 2).mean())
-        guards = (LeastShare(1.5 * share), *guards)
+        guards = (LeastShare(_BARRIER * share), *guards)
         objective = Objective(
             form, rows, len(imagined), doubt, recipe.candour * information, guards
         )

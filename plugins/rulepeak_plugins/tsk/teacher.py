@@ -217,5 +217,7 @@ def _interactions(basis: _Basis, rows: Rows, errors: FloatArray) -> tuple[tuple[
     first, second = np.triu_indices(len(waves), 1)
     found = scores[first, second]
     best = np.argsort(-found, kind="stable")[:_MOST_PAIRS]
-    best = best[found[best] > 2 * np.log(len(found) + 1) + 6]
+    # A number holds enough information for the evidence to shrink a false pair away.
+    margin = 6 if basis.design.n_classes else -3
+    best = best[found[best] > 2 * np.log(len(found) + 1) + margin]
     return tuple(zip(first[best].tolist(), second[best].tolist(), strict=True))

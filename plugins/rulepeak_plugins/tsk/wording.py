@@ -13,9 +13,9 @@ from rulepeak_plugins.tsk.kernels import DEGREE, HIGH, LOW
 from rulepeak_plugins.tsk.objective import probabilities
 
 #: A condition says nothing unless its membership falls this low on some rows.
-_TELLING = 0.75
+_TELLING = 0.8
 #: A condition must hold, to a degree of a half, for this share of its rule's rows.
-_TRUE_SHARE = 0.5
+_TRUE_SHARE = 0.4
 _CLOSE = 0.1
 
 
@@ -31,18 +31,20 @@ def memberships(draft: Draft, parameters: list[int], rows: Rows) -> FloatArray:
     return np.asarray(np.exp(-0.5 * z * z))
 
 
-def misleading(draft: Draft, rows: Rows, strongest: IntArray) -> Iterator[tuple[int, int]]:
+def misleading(
+    draft: Draft, rows: Rows, strongest: IntArray, margin: float
+) -> Iterator[tuple[int, int]]:
     """The conditions that all rows meet, or that most of their rule's rows do not."""
     weights = [rows.weights * (strongest == rule) for rule in range(draft.n_rules)]
     for (rule, axis), parameters in draft.conditions.items():
         found = memberships(draft, parameters, rows)
         holds = _named(found) if draft.kinds[parameters[0]] == DEGREE else found >= 0.5
-        untrue = weights[rule] @ holds < _TRUE_SHARE * weights[rule].sum()
-        if untrue or found.min() > _TELLING:
+        untrue = weights[rule] @ holds < margin * _TRUE_SHARE * weights[rule].sum()
+        if untrue or found.min() > _TELLING**margin:
             yield rule, axis
 
 
-def alike(draft: Draft) -> Iterator[tuple[int, int]]:
+def alike(draft: Draft, margin: float) -> Iterator[tuple[int, int]]:
     """The pairs of rules whose conditions read the same; or, if their probabilities are close,
     nearly the same or as part of the other's."""
     words: list[dict[int, tuple[object, float, float]]] = [{} for _ in range(draft.n_rules)]
@@ -56,10 +58,11 @@ def alike(draft: Draft) -> Iterator[tuple[int, int]]:
     for first, second in combinations(range(draft.n_rules), 2):
         a, b = words[first], words[second]
         same = sum(
-            a[j][0] == b[j][0] and abs(a[j][1] - b[j][1]) <= max(min(a[j][2], b[j][2]), 0.3)
+            a[j][0] == b[j][0]
+            and abs(a[j][1] - b[j][1]) <= margin * max(min(a[j][2], b[j][2]), 0.3)
             for j in a.keys() & b.keys()
         )
-        agree = thens is not None and (np.abs(thens[first] - thens[second]) < _CLOSE).all()
+        agree = thens is not None and (np.abs(thens[first] - thens[second]) < margin * _CLOSE).all()
         shorter, longer = sorted((len(a), len(b)))
         if same >= (min(shorter, 0.75 * longer) if agree else longer):
             yield first, second

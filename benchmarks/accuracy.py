@@ -1,0 +1,254 @@
+"""How accurate the default rules are, beside peers on the same folds. Prints Markdown tables."""
+
+import json
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import attrs
+import click
+import numpy as np
+import pandas as pd
+from sklearn import metrics
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+import rulepeak as rp
+from benchmarks.inputs import SHARED_DATA
+from rulepeak.tables import Column, Schema
+
+_TABULAR = SHARED_DATA / "tabular"
+_MACKEY_GLASS = Path(__file__).parents[1] / "tests" / "reference" / "mackey_glass.csv"
+
+Figures = dict[str, float]
+
+
+@attrs.frozen(eq=False)
+class Data:
+    name: str
+    task: str
+    X: pd.DataFrame
+    y: Any
+    nominal: list[str]
+    #: The Explainable Boosting Machine's recorded score on the same five folds.
+    ebm: float
+
+    def rules(self, **parameters: Any) -> Any:
+        schema = Schema(tuple(Column(name, "nominal") for name in self.nominal))
+        learner = rp.TSKRegressor if self.task == "regression" else rp.TSKClassifier
+        return learner(schema=schema, **parameters)
+
+    def peer(self, model: Any) -> Any:
+        """`model`, after gaps are filled, numbers scaled and levels one-hot encoded."""
+        numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
+        one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+        levels = make_pipeline(SimpleImputer(strategy="most_frequent"), one_hot)
+        return make_pipeline(
+            make_column_transformer((levels, self.nominal), remainder=numbers), model
+        )
+
+    def linear(self) -> Any:
+        if self.task == "regression":
+            return self.peer(RidgeCV(np.logspace(-3, 3, 13)))
+        return self.peer(LogisticRegression(max_iter=2000))
+
+
+@cache
+def tables(task: str | None = None) -> dict[str, Data]:
+    found = {}
+    for name, entry in json.loads((_TABULAR / "index.json").read_bytes()).items():
+        if task in (None, entry["task"]):
+            X = pd.read_csv(_TABULAR / f"{name}.csv")
+            y = X.pop("target").to_numpy()
+            found[name] = Data(name, entry["task"], X, y, entry["nominal"], entry["peers"]["ebm"])
+    return found
+
+
+def ebm(regression: bool) -> Any:
+    from interpret import glassbox
+
+    warnings.filterwarnings("ignore", module="interpret")
+    if regression:
+        return glassbox.ExplainableBoostingRegressor(outer_bags=4, n_jobs=-1)
+    return glassbox.ExplainableBoostingClassifier(outer_bags=4, n_jobs=-1)
+
+
+def judge(model: Any, X: Any, y: Any) -> Figures:
+    if not hasattr(model, "classes_"):
+        return {"rmse": metrics.root_mean_squared_error(y, model.predict(X))}
+    truth, found = y[:, None] == model.classes_, model.predict_proba(X)
+    return {
+        "auc": metrics.roc_auc_score(truth, found),
+        "brier": float(((truth - found) ** 2).mean()),
+        "accuracy": float((model.predict(X) == y).mean()),
+    }
+
+
+def cross_validate(model: Any, data: Data, repeats: int = 1) -> Figures:
+    """Each figure's mean over five shuffled folds, repeated."""
+    splitter = RepeatedKFold if data.task == "regression" else RepeatedStratifiedKFold
+    found = []
+    for train, test in splitter(n_splits=5, n_repeats=repeats, random_state=0).split(
+        data.X, data.y
+    ):
+        fitted = clone(model).fit(data.X.iloc[train], data.y[train])
+        figures = judge(fitted, data.X.iloc[test], data.y[test])
+        if hasattr(fitted, "rule_base_"):
+            rules = fitted.rule_base_.rules
+            figures |= {"rules": len(rules), "conditions": sum(len(r.conditions) for r in rules)}
+        found.append(figures)
+    return _mean(found)
+
+
+def _mean(found: Sequence[Figures]) -> Figures:
+    return {name: float(np.mean([figures[name] for figures in found])) for name in found[0]}
+
+
+def _table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    for cells in (heads, ["---"] * len(heads), *rows):
+        print("|", " | ".join(map(str, cells)), "|")
+    print(flush=True)
+
+
+def targets(seed: int, rerun_ebm: bool) -> None:
+    ours, linear, boosted, rows = {}, {}, {}, []
+    for task in ("binary", "multiclass", "regression"):
+        figure, digits = ("rmse", ".4g") if task == "regression" else ("auc", ".3f")
+        for name, data in tables(task).items():
+            ours[name] = cross_validate(data.rules(random_state=seed), data)
+            linear[name] = cross_validate(data.linear(), data)
+            boosted[name] = data.ebm
+            if rerun_ebm:
+                boosted[name] = cross_validate(data.peer(ebm(task == "regression")), data)[figure]
+            scores = (ours[name][figure], linear[name][figure], boosted[name])
+            sizes = (f"{ours[name][size]:.1f}" for size in ("rules", "conditions"))
+            rows.append((name, figure.upper(), *(f"{s:{digits}}" for s in scores), *sizes))
+    _table(("Table", "Figure", "rulepeak", "Linear", "EBM", "Rules", "Conditions"), rows)
+
+    def gaps(task: str, figure: str) -> Any:
+        return np.array([ours[name][figure] - linear[name][figure] for name in tables(task)])
+
+    heart = tables()["cleveland"]
+    heart_ours, heart_linear = (
+        cross_validate(model, heart, 10)
+        for model in (heart.rules(random_state=seed), heart.linear())
+    )
+    numbers = tables("regression")
+    to_ebm = np.exp(np.mean([np.log(ours[name]["rmse"] / boosted[name]) for name in numbers]))
+    to_ridge = max(ours[name]["rmse"] / linear[name]["rmse"] for name in numbers)
+    # Each has the least and the most that meet the target.
+    checks = [
+        ("Cleveland, 10 x 5 folds: AUC less logistic's", heart_ours["auc"] - heart_linear["auc"], -0.005, None),
+        ("Cleveland, 10 x 5 folds: AUC", heart_ours["auc"], None, None),
+        ("Cleveland, 10 x 5 folds: accuracy", heart_ours["accuracy"], 0.83, None),
+        ("Two classes: mean AUC less logistic's", gaps("binary", "auc").mean(), 0, None),
+        ("Two classes: worst AUC less logistic's", gaps("binary", "auc").min(), -0.015, None),
+        ("Two classes: mean Brier score less logistic's", gaps("binary", "brier").mean(), None, 0.003),
+        ("Many classes: mean AUC less logistic's", gaps("multiclass", "auc").mean(), -0.01, None),
+        ("Regression: geometric mean of RMSE over EBM's", to_ebm, None, 1.10),
+        ("Regression: worst RMSE over ridge's", to_ridge, None, 1.03),
+        ("Mackey-Glass, ANFIS with 16 rules: NDEI", _mackey_glass(seed), None, 0.0035),
+        ("Shuffled labels: mean AUC", _shuffled(seed), 0.47, 0.53),
+    ]  # fmt: skip
+    _table(("Work", "Measured", "Target", "Met"), (_verdict(*check) for check in checks))
+
+
+def _verdict(work: str, found: float, least: float | None, most: float | None) -> Sequence[str]:
+    bounds = {"at least": least, "at most": most}
+    target = ", ".join(f"{words} {bound:g}" for words, bound in bounds.items() if bound is not None)
+    met = (least is None or found >= least) and (most is None or found <= most)
+    return work, f"{found:.4f}", target, ("yes" if met else "NO") if target else ""
+
+
+def _mackey_glass(seed: int) -> float:
+    series = pd.read_csv(_MACKEY_GLASS).to_numpy()[:, -5:]
+    train, test = series[:500], series[-500:]
+    model = rp.TSKRegressor(max_rules=16, max_conditions=None, tuning="hybrid", random_state=seed)
+    model.fit(train[:, :-1], train[:, -1])
+    return float(judge(model, test[:, :-1], test[:, -1])["rmse"] / test[:, -1].std())
+
+
+def _shuffled(seed: int) -> float:
+    random = np.random.default_rng(seed)
+    shuffled = (attrs.evolve(d, y=random.permutation(d.y)) for d in tables("binary").values())
+    return _mean([cross_validate(d.rules(random_state=seed), d) for d in shuffled])["auc"]
+
+
+def sizes(seed: int, _: bool) -> None:
+    rows = []
+    for cap in (2, 3, 4, 6, 8, 12):
+        binary, numbers = (
+            {
+                d: cross_validate(d.rules(max_rules=cap, random_state=seed), d)
+                for d in tables(task).values()
+            }
+            for task in ("binary", "regression")
+        )
+        two, ratios = _mean(list(binary.values())), [f["rmse"] / d.ebm for d, f in numbers.items()]
+        rows.append(
+            (
+                cap,
+                f"{binary[tables('binary')['cleveland']]['auc']:.3f}",
+                f"{two['auc']:.3f}",
+                f"{two['rules']:.1f}",
+                f"{np.exp(np.log(ratios).mean()):.2f}",
+                f"{_mean(list(numbers.values()))['rules']:.1f}",
+            )
+        )
+    heads = (
+        "Cleveland AUC",
+        "Two classes: mean AUC",
+        "Rules used",
+        "RMSE over EBM's",
+        "Rules used",
+    )
+    _table(("`max_rules`", *heads), rows)
+
+
+def stability(seed: int, _: bool, samples: int = 20) -> None:
+    random, rows = np.random.default_rng(seed), []
+    for name, data in tables("binary").items():
+        chosen = []
+        for _sample in range(samples):
+            drawn = random.integers(len(data.y), size=len(data.y))
+            model = data.rules(random_state=seed).fit(data.X.iloc[drawn], data.y[drawn]).rule_base_
+            chosen.append({c.input for rule in model.rules for c in rule.conditions})
+        overlap = np.mean([len(a & b) / len(a | b) for a, b in combinations(chosen, 2)])
+        counts = Counter(column for columns in chosen for column in sorted(columns))
+        usual = (
+            f"{column} {n / samples:.0%}"
+            for column, n in counts.most_common()
+            if n >= 0.8 * samples
+        )
+        used = f"{np.mean(list(map(len, chosen))):.1f} of {data.X.shape[1]}"
+        rows.append((name, used, f"{overlap:.2f}", ", ".join(usual)))
+    _table(("Table", "Columns used", "Overlap", "Chosen in 80% of samples or more"), rows)
+
+
+PARTS: dict[str, Callable[[int, bool], None]] = {f.__name__: f for f in (targets, sizes, stability)}
+
+
+@click.command(help=__doc__)
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+@click.option("--seed", default=0, help="The rules' random_state. The folds stay the same.")
+@click.option(
+    "--ebm", "rerun_ebm", is_flag=True, help="Fit EBM anew; do not use its recorded scores."
+)
+def main(parts: tuple[str, ...], seed: int, rerun_ebm: bool) -> None:
+    if not _TABULAR.exists():
+        raise click.ClickException(f"The tables are not in {_TABULAR}.")
+    for part in parts or PARTS:
+        PARTS[part](seed, rerun_ebm)
+
+
+if __name__ == "__main__":
+    main()

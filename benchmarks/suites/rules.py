@@ -1,0 +1,61 @@
+"""Fitting the default rules, against the Explainable Boosting Machine with four bags."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import rulepeak as rp
+from benchmarks.accuracy import ebm, judge
+from benchmarks.harness import Case, Race
+from rulepeak.arrays import FloatArray
+
+_TEST_ROWS = 10_000
+
+
+def cohort(rows: int, columns: int, classes: int) -> tuple[FloatArray, Any]:
+    """Correlated columns, of which six matter: by slopes, a bend, a step and an interaction."""
+    random = np.random.default_rng(0)
+    X = random.normal(size=(rows, columns))
+    X += 0.5 * random.normal(size=(rows, 1))
+    a, b, c, d, e, f = X.T[:6]
+    score = a - 0.7 * b + np.maximum(c, 0) + (d > 0.5) + 0.5 * e * f + random.logistic(size=rows)
+    if not classes:
+        return X, score
+    return X, np.digitize(score, np.quantile(score, np.arange(1, classes) / classes))
+
+
+def race(rows: int, columns: int, classes: int, with_peer: bool = True) -> Race:
+    X, y = cohort(rows + _TEST_ROWS, columns, classes)
+    learner = rp.TSKClassifier if classes else rp.TSKRegressor
+    figure = "auc" if classes else "rmse"
+
+    def quality(*models: Any) -> tuple[bool, str]:
+        ours, *peer = (judge(m, X[rows:], y[rows:])[figure] for m in models if m is not None)
+        if not peer:
+            return ours > 0.8, f"held-out AUC {ours:.3f}"
+        close = ours >= peer[0] - 0.015 if classes else ours <= 1.1 * peer[0]
+        return close, f"held-out {figure.upper()} {ours:.3f} against {peer[0]:.3f}"
+
+    def fit(make: Any) -> Any:
+        return make().fit(X[:rows], y[:rows])
+
+    peer = partial(fit, partial(ebm, not classes)) if with_peer else None
+    return Race(partial(fit, learner), peer, quality)
+
+
+def _case(rows: int, columns: int, classes: int) -> Case:
+    work = f"Rules for {f'{classes} classes' if classes else 'a number'}, {rows:,} x {columns}"
+    return Case(work, partial(race, rows, columns, classes), "EBM, 4 bags", "interpret-core", 2)
+
+
+CASES = [
+    _case(300, 13, 2),
+    _case(300, 13, 3),
+    _case(300, 13, 0),
+    _case(3_000, 20, 2),
+    _case(3_000, 20, 0),
+    _case(30_000, 20, 2),
+    _case(100_000, 20, 2),
+    Case("Rules for 2 classes, 1,000,000 x 20", partial(race, 1_000_000, 20, 2, False)),
+]
