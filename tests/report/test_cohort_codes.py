@@ -5,6 +5,7 @@ from click.testing import CliRunner
 
 import rulepeak as rp
 from rulepeak.cli.commands.cluster import command as cluster
+from rulepeak.cli.commands.fit import command as fit
 from rulepeak.tables import Column, Level, Schema
 from rulepeak.testing.samples import binary
 
@@ -58,3 +59,12 @@ def test_clusters_do_not_replace_a_fitted_model(tmp_path):
     result = CliRunner().invoke(cluster, [str(tmp_path / "cohort.csv"), "--out", str(tmp_path)])
     assert "another --out" in str(result.exception)
     assert (tmp_path / "model.json").read_text() == "reviewed"
+
+
+def test_rules_are_not_put_beside_the_labels_of_clusters(tmp_path):
+    for name in "model.json", "labels.csv":
+        (tmp_path / name).write_text("clusters")
+    COHORT.to_csv(path := tmp_path / "cohort.csv", index=False)
+    result = CliRunner().invoke(fit, [str(path), "--target", "sex", "--out", str(tmp_path)])
+    assert "another --out" in str(result.exception)
+    assert (tmp_path / "model.json").read_text() == "clusters"

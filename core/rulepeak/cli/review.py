@@ -55,6 +55,15 @@ def read_cohort(
     return table
 
 
+def require_no_clusters(out: Path | None) -> None:
+    """Rules must not replace those of clusters, and be passed on beside their patients' IDs."""
+    found = {
+        name for name in ("model.json", "labels.csv", *_EXPORTS) if out and (out / name).exists()
+    }
+    if found == {"model.json", "labels.csv"}:
+        raise FileError(f"{out} holds clusters and their labels. Choose another --out.")
+
+
 def write_pack(
     evaluation: "Evaluation", out: Path, language: Language, inputs: Iterable[Path | None]
 ) -> None:

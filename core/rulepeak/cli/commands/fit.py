@@ -45,6 +45,7 @@ def command(
     from rulepeak.workflows.fit import declared_task, fit
 
     declared = Schema.load(schema)
+    review.require_no_clusters(out)
     table = data.read(declared, target)
     given = {name: value for name, value in choices.items() if value is not None}
     with terminal.progress_bars():

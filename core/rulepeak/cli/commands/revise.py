@@ -41,6 +41,7 @@ def command(
     from rulepeak.rules import RuleBase
     from rulepeak.workflows.revise import revise
 
+    review.require_no_clusters(out)
     rules, schema = RuleBase.load(model), choices["schema"]
     if out and (out / "model.json").exists() and model.samefile(out / "model.json"):
         raise FileError(f"{out} holds the model that is to be revised. Choose another --out.")
