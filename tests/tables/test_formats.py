@@ -2,6 +2,7 @@
 
 import datetime
 import sys
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -54,6 +55,37 @@ def test_a_workbooks_cells_keep_their_own_types(workbook):
 def test_a_workbooks_messages_name_the_sheets_own_row(workbook):
     with pytest.raises(RulepeakError, match=r"line 6 has '<2.5'"):
         read_table(workbook(data=[[], ["a", "b"], [1, 2], [], [3, 4], [5, "<2.5"]]))
+
+
+def test_an_opendocument_sheet_is_read(tmp_path):
+    def cell(value):
+        if isinstance(value, str):
+            text = f"<text:p>{value}</text:p>"
+            return f'<table:table-cell office:value-type="string">{text}</table:table-cell>'
+        number = "" if value is None else f'office:value-type="float" office:value="{value}"'
+        return f"<table:table-cell {number}/>"
+
+    rows = (f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in typed_rows())
+    with zipfile.ZipFile(path := tmp_path / "table.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr(
+            "content.xml", f'<table:table table:name="data">{"".join(rows)}</table:table>'
+        )
+    assert meaning(read_table(path)) == meaning(read_table(CLEAN))
+
+
+def test_batches_of_parquet_score_as_one_table_does(cli, model, tmp_path, monkeypatch):
+    rows = [[f"{n:03}", 20 + n, n % 5, n / 9, "mild", n % 2] for n in range(50)]
+    frame = pl.DataFrame(rows, ["id", "age", "cp", "oldpeak", "grade", "sex"], orient="row")
+    frame.write_parquet(tmp_path / "table.parquet")
+    frame.write_csv(tmp_path / "table.csv")
+    monkeypatch.setattr("rulepeak.tables.parquet.BATCH_CELLS", 42)
+    streamed, whole = (
+        cli("predict", model, tmp_path / f"table.{end}") for end in ("parquet", "csv")
+    )
+    assert streamed.stdout == whole.stdout
+    assert len(whole.stdout.splitlines()) == 51
 
 
 def test_a_sheet_is_chosen_by_name_number_or_columns(workbook):

@@ -13,7 +13,7 @@ from rulepeak.tables.schema import Column
 from rulepeak.tables.series import polars_cells
 from rulepeak.tables.source import Block, ReadOptions, Source
 
-BATCH_CELLS = 2**22
+BATCH_CELLS = 2**21
 
 
 def open_parquet(file: Path | bytes, options: ReadOptions) -> Source:
