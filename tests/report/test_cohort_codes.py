@@ -68,3 +68,10 @@ def test_rules_are_not_put_beside_the_labels_of_clusters(tmp_path):
     result = CliRunner().invoke(fit, [str(path), "--target", "sex", "--out", str(tmp_path)])
     assert "another --out" in str(result.exception)
     assert (tmp_path / "model.json").read_text() == "clusters"
+
+
+def test_a_path_in_place_of_a_table_is_pointed_to_the_reader():
+    with pytest.raises(rp.RulepeakError, match="read_table"):
+        rp.fit("cohort.csv", "sex")
+    with pytest.raises(rp.RulepeakError, match="read_table"):
+        rp.evaluate(binary(), "cohort.csv")

@@ -95,7 +95,8 @@ def _array_cells(data: Data) -> list[Cells]:
     array = np.asarray(data)
     if not array.ndim:
         raise DataError(
-            f"Expected an array, or a frame that is in memory, not {type(data).__name__}."
+            f"Expected an array, or a frame that is in memory, not {type(data).__name__}. "
+            "Read a file with rulepeak.read_table."
         )
     if array.ndim != 2:
         raise DataError(f"Expected a table of rows and columns, not shape {array.shape}.")

@@ -109,7 +109,10 @@ def _as_cohort(data: Data, schema: Schema) -> Table:
     elif is_frame(data):
         names = list(map(str, nw.from_native(data, eager_only=True).columns))
     else:
-        raise DataError(f"Expected a frame or table with named columns, not {type(data).__name__}.")
+        raise DataError(
+            f"Expected a frame or table with named columns, not {type(data).__name__}. "
+            "Read a file with rulepeak.read_table."
+        )
     schema.require_in(names, inputs_only=True)
     present = [c for name in names if (c := schema.get(name)) and c.kind != "ignore"]
     table = scoring_table(data, present)
