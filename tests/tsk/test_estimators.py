@@ -81,3 +81,55 @@ def test_a_target_left_among_the_inputs_is_refused():
     frame = pd.read_csv(HEART / "heart.csv")
     with pytest.raises(rp.RulepeakError, match="still holds the target"):
         rp.TSKClassifier().fit(frame, frame["num"])
+
+
+@pytest.mark.parametrize(
+    ("learner", "y"),
+    [
+        (rp.TSKClassifier, [0, 1, np.nan, 1]),
+        (rp.TSKClassifier, pd.Series(["a", "b", None, "a"])),
+        (rp.TSKClassifier, np.array(["a", "b", None, "a"], dtype=object)),
+        (rp.TSKRegressor, list("abab")),
+    ],
+)
+def test_a_target_with_a_gap_or_of_the_wrong_kind_is_refused_plainly(learner, y):
+    with pytest.raises(rp.RulepeakError, match="in every row"):
+        learner().fit(np.arange(4.0)[:, None], y)
+
+
+def test_a_mixed_frames_values_are_scored_as_the_frame_is():
+    frame = pd.DataFrame({"x": np.sin(np.arange(60)), "ward": list("abc") * 20})
+    model = rp.TSKClassifier().fit(frame, frame["ward"].to_numpy() == "a")
+    with pytest.warns(UserWarning, match="feature names"):
+        assert (model.predict_proba(frame.to_numpy()) == model.predict_proba(frame)).all()
+
+
+class Broken:
+    def __init__(self, labels):
+        self.labels = labels
+
+    def fit(self, X, y=None):
+        return self
+
+    def fit_predict(self, X, y=None):
+        return self.labels[:]
+
+
+@pytest.mark.parametrize("labels", [None, [0, 1]])
+def test_a_faulty_clusterer_is_named(labels):
+    with pytest.raises(rp.RulepeakError, match="The clusterer Broken"):
+        rp.TSKClassifier(clusterer=Broken(labels)).fit(*load_iris(return_X_y=True))
+
+
+def test_only_centres_that_are_rows_are_said_to_be():
+    X, y = load_iris(return_X_y=True)
+    for clusterer, expected in (("subtractive", True), ("kmeans", False)):
+        model = rp.TSKClassifier(clusterer=clusterer, tuning="none").fit(X, y).rule_base_
+        assert model.provenance.centers_are_rows == expected
+
+
+def test_the_mean_of_a_few_rows_is_not_kept():
+    x = np.r_[np.linspace(0, 1, 12), 9]
+    learner = rp.TSKRegressor(2, tuning="none", clusterer="kmeans").fit(x[:, None], x)
+    supports = [(rule.support.rows, rule.support.mean) for rule in learner.rule_base_.rules]
+    assert supports == [(12, pytest.approx(0.5)), (1, None)]

@@ -14,7 +14,6 @@ from rulepeak_plugins.tsk.objective import Fit, Objective, then_channels
 #: `about` costs as much as this many conditions: it says both "not low" and "not high".
 ABOUT_COST = 2.0
 _SHORTLIST = 16
-_SLOPE = 1.0
 
 #: A kind of condition, its axis, and its centre or level code.
 Shape = tuple[int, int, float]
@@ -101,7 +100,7 @@ class Candidates:
             pulled = weighted * error
             gains += (pulled @ self._steps.T - inside / total * pulled.sum(axis=1)[:, None]) ** 2
         gains /= inside * (1 - inside / total) + 0.01 * self.objective.total
-        best: FloatArray = gains[0] + _SLOPE * gains[1:].max(axis=0, initial=0.0)
+        best: FloatArray = gains[0] + gains[1:].max(axis=0, initial=0.0)
         return best
 
     def _split(self, draft: Draft, rule: int, shape: Shape) -> Draft:

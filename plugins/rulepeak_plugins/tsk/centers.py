@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from rulepeak.arrays import FloatArray
-from rulepeak.errors import DataError
+from rulepeak.arrays import FloatArray, IntArray
+from rulepeak.errors import DataError, PluginError, RulepeakError
 from rulepeak.registry import default_registry
 from rulepeak.specs import ClustererSpec
 
@@ -34,7 +34,7 @@ def find_centers(
     for name, value in settings.items():
         if hasattr(clusterer, name):
             setattr(clusterer, name, value)
-    labels = np.asarray(clusterer.fit_predict(scaled))
+    labels = _labels(clusterer, scaled)
     found, sizes = np.unique(labels[labels >= 0], return_counts=True)
     if not len(found):
         raise OnlyNoiseError(
@@ -52,6 +52,23 @@ def find_centers(
 
 def has_radius(clusterer: Any) -> bool:
     return hasattr(_fresh(clusterer), "radius")
+
+
+def _labels(clusterer: Any, scaled: FloatArray) -> IntArray:
+    name = type(clusterer).__name__
+    try:
+        labels = np.asarray(clusterer.fit_predict(scaled))
+    except RulepeakError:
+        raise
+    except Exception as error:
+        raise PluginError(
+            f"The clusterer {name} failed: {type(error).__name__}: {error}"
+        ) from error
+    if labels.shape != (len(scaled),) or labels.dtype.kind not in "iu":
+        raise PluginError(
+            f"The clusterer {name} must give each of the {len(scaled):,} rows a whole number."
+        )
+    return labels
 
 
 def _fresh(clusterer: Any) -> Any:

@@ -27,8 +27,12 @@ from rulepeak_plugins.tsk import anfis
 from rulepeak_plugins.tsk.blas import one_blas_thread
 from rulepeak_plugins.tsk.centers import find_centers, has_radius
 from rulepeak_plugins.tsk.short import ShortRules
-from rulepeak_plugins.tsk.textbook import Textbook
+from rulepeak_plugins.tsk.start import Start
+from rulepeak_plugins.tsk.textbook import Textbook, centers_are_rows
 from rulepeak_plugins.tsk.training import prepare, with_target
+
+#: With no cap, the search for short rules has room for this many.
+_UNCAPPED_RULES = 24
 
 
 @parametrized
@@ -60,10 +64,13 @@ class _TSK(BaseEstimator):
     )
     cluster_target: bool = parameter(True, "Cluster the inputs together with the target.")
     consequents: Literal["least_squares", "mean"] = parameter(
-        "least_squares", "How constant THENs are found: jointly, or each as a weighted mean."
+        "least_squares",
+        "In the textbook form, constant THENs are found jointly, or each as a weighted mean.",
     )
     ridge: float | Literal["auto"] = parameter(
-        "auto", "The penalty on linear THENs; 0 gives the solution of least norm.", at_least=0
+        "auto",
+        "In the textbook form, the penalty on linear THENs; 0 gives the least norm.",
+        at_least=0,
     )
     schema: Schema | Path | str | None = parameter(None, "A schema, or the path of its TOML file.")
     random_state: int | None = parameter(0, "The seed of every random choice.", at_least=0)
@@ -76,9 +83,9 @@ class _TSK(BaseEstimator):
         with one_blas_thread():
             model, self.radius_ = self._learn(blank, cohort, patient_groups(table))
         model = with_support(model, cohort)
+        discloses = self.tuning != "auto" and centers_are_rows(model, cohort)
         if self.max_conditions is not None or self.tuning == "auto":
             model = without_unused_inputs(model)
-        discloses = self.tuning == "none"
         provenance = Provenance(rulepeak.__version__, len(cohort), self._settings(), discloses)
         threshold = float(getattr(self, "threshold", 0.5))
         self.rule_base_: RuleBase = attrs.evolve(model, threshold=threshold, provenance=provenance)
@@ -96,7 +103,9 @@ class _TSK(BaseEstimator):
         if max_rules == "auto":
             max_rules = max(6, 2 * len(blank.classes)) if blank.classes else 8
         if self.tuning == "auto":
-            short = ShortRules(self.clusterer, radius, order, max_rules or 24, self.max_conditions)
+            start = Start(self.clusterer, radius, self.cluster_target)
+            room = max_rules or max(_UNCAPPED_RULES, 3 * len(blank.classes))
+            short = ShortRules(start, order, room, self.max_conditions)
             return short.fit(blank, cohort, groups, self.random_state)
         textbook = Textbook(
             partial(find_centers, self.clusterer),
@@ -134,7 +143,11 @@ class _TSK(BaseEstimator):
     def _checked(self, X: Data, reset: bool) -> Data:
         if isinstance(X, Table) or is_frame(X):
             return X
-        dtype = np.float64 if self.schema is None else None  # only a schema can describe text
+        # Only a schema, or the frame that was fitted, can describe text.
+        described = self.schema is not None or not (
+            reset or all(c.is_numeric for c in self._columns)
+        )
+        dtype = None if described else np.float64
         return validate_data(self, X, reset=reset, dtype=dtype, ensure_all_finite="allow-nan")
 
     def _settings(self) -> dict[str, str]:
@@ -157,12 +170,13 @@ class _TSK(BaseEstimator):
 class TSKClassifier(ClassifierMixin, _TSK):
     """Fuzzy IF-THEN rules that give each class a probability.
 
-    Takes arrays, pandas and polars frames and tables, with gaps and nominal columns.
+    Takes arrays, pandas and polars frames and tables, with gaps and nominal columns. The rules
+    are short by default; `tuning="none"` with no caps gives the textbook form (Chiu 1994).
 
     Attributes
     ----------
     rule_base_ : RuleBase
-        The rules, ready to be saved or exported.
+        The rules, ready to be saved or exported. Short ones keep only the inputs that they use.
     classes_ : ndarray
         The classes, sorted. Where the schema merges values of `y`, these are its labels.
 
@@ -218,12 +232,13 @@ class TSKClassifier(ClassifierMixin, _TSK):
 class TSKRegressor(RegressorMixin, _TSK):
     """Fuzzy IF-THEN rules that predict a number.
 
-    Takes arrays, pandas and polars frames and tables, with gaps and nominal columns.
+    Takes arrays, pandas and polars frames and tables, with gaps and nominal columns. The rules
+    are short by default; `tuning="none"` with no caps gives the textbook form (Chiu 1994).
 
     Attributes
     ----------
     rule_base_ : RuleBase
-        The rules, ready to be saved or exported.
+        The rules, ready to be saved or exported. Short ones keep only the inputs that they use.
 
     Examples
     --------

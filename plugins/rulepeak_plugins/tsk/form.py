@@ -15,9 +15,9 @@ from rulepeak_plugins.tsk.kernels import ABOUT, DEGREE, HIGH, LOW, ODDS, TERM, W
 TERM_PRECISION = 1.0
 _SHARED_PRECISION = 0.5
 #: The share of the rows that lies beyond the outermost centre.
-_TAIL = 0.05
+_CLASS_TAIL, _NUMBER_TAIL = 0.08, 0.03
 #: In units of a column's spread.
-_USUAL_WIDTH, _WIDTHS = 1.1, (0.05, 2.0)
+_USUAL_WIDTH, _WIDTHS = 1.25, (0.05, 2.5)
 #: A logarithm. A level with too few rows to tell is left here, and so out of the rule's words.
 _USUAL_DEGREE = -0.7
 _LEAST_DEGREE = 0.01
@@ -109,7 +109,7 @@ class Form:
         """Kinds of centre, by axes, by least and greatest: so that real shares of the rows lie
         on either side, and `high` and `low` each mean their own end of a column."""
         rows = self.design.rows
-        tail = min(2 * _TAIL, rows.mean_target.min() / 2) if self.n_classes else _TAIL
+        tail = min(_CLASS_TAIL, rows.mean_target.min() / 2) if self.n_classes else _NUMBER_TAIL
         shares = [0, tail, 2 * tail, 1 - 2 * tail, 1 - tail, 1]
         reach = np.empty((3, len(rows.values), 2))
         points = np.quantile(rows.values, shares, axis=1, method="nearest").T

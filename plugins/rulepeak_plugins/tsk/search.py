@@ -27,7 +27,8 @@ from rulepeak_plugins.tsk.wording import alike, misleading
 _CLASS_SHARE = 0.3
 #: How much stricter the search is than the last check, so that rounding seldom breaks a rule.
 _MARGIN = 1.2
-_TRUST = 2.0
+#: How tightly a probability is tied to its rule's rate; see `with_rates`.
+_TRUST = 1.8
 _STEPS = 10
 #: The search ends after this many rounds in a row that gain nothing.
 _PATIENCE = 4
@@ -136,7 +137,7 @@ class Search:
         counts = weights_by_rule(draft, self.real, strongest)
         support = np.maximum(
             counts.sum(axis=1) / counts.sum() / self.least_share,
-            (counts / counts.sum(axis=0).clip(min=1e-9)).max(axis=1) / _CLASS_SHARE,
+            (counts / counts.sum(axis=0).clip(min=10)).max(axis=1) / _CLASS_SHARE,
         )
         support[list(set(range(draft.n_rules)) - {rule for rule, _ in draft.conditions})] = 0.0
         if support.min() < margin:

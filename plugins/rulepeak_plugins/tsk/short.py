@@ -1,7 +1,5 @@
 """Short rules: a few conditions each, started from clusters and tuned to follow a teacher."""
 
-from typing import Any
-
 import attrs
 import numpy as np
 
@@ -19,15 +17,14 @@ from rulepeak_plugins.tsk.guards import Directions, LeastShare
 from rulepeak_plugins.tsk.objective import Guard, Objective
 from rulepeak_plugins.tsk.polish import polished
 from rulepeak_plugins.tsk.search import Costs, Search
-from rulepeak_plugins.tsk.start import cluster_rows, first_draft
+from rulepeak_plugins.tsk.start import Start, first_draft
 from rulepeak_plugins.tsk.teacher import Teacher, screened
 
 #: The rows that the clusterer sees, that the search sees, and that its last rounds see.
 _CLUSTER_ROWS, _SEARCH_ROWS, _TUNING_ROWS = 600, 4_000, 20_000
 _MOST_AXES = 40
-_FIRST_CONDITIONS = 4
-#: Each rule is the strongest for this share of the rows.
-_LEAST_SHARE = 0.02
+#: Each rule is the strongest for this share of the rows; in a small table, for a few rows.
+_LEAST_SHARE, _LEAST_ROWS = 0.02, 5
 #: Tuning aims at this many times that share.
 _BARRIER = 2.5
 
@@ -46,18 +43,19 @@ class _Recipe:
     rounds: int
 
 
-_CLASSES = _Recipe(1_000, 3_000, 0.012, Costs(1.0, 0.8, 1.5, 0.7), 4_000, 6)
-_NUMBERS = _Recipe(600, 55, 0.02, Costs(1.0, 2.5, 1.5, 0.7), 2_000, 12)
+_CLASSES = _Recipe(1_000, 3_000, 0.012, Costs(1.0, 1.0, 1.5, 0.7), 4_000, 6)
+_NUMBERS = _Recipe(600, 55, 0.02, Costs(1.0, 2.5, 1.2, 0.6), 2_000, 16)
 #: The rules are not asked to follow the teacher more closely than this share of its squared error.
 _DOUBT = 0.05
+#: In the rates that THENs are tied to, a row's own outcome counts this much; the teacher, the rest.
+_OWN = 0.25
 
 
 @attrs.frozen
 class ShortRules:
     """The settings of the learner of short rules."""
 
-    clusterer: Any
-    radius: float | None
+    start: Start
     order: int
     max_rules: int
     max_conditions: int | None
@@ -69,7 +67,7 @@ class ShortRules:
         random = np.random.default_rng(seed)
         design = screened(Design.of(blank, cohort, groups, _TUNING_ROWS, random))
         if not design.axes or not np.ptp(cohort.outcomes):
-            return round_thens(refit(blank, cohort), cohort), self.radius or 1.0
+            return round_thens(refit(blank, cohort), cohort), self.start.radius or 1.0
         recipe = _CLASSES if blank.classes else _NUMBERS
         real = design.sample(_SEARCH_ROWS, random)
         teacher = Teacher.fit(design, real)
@@ -84,12 +82,11 @@ class ShortRules:
 
         search = search_on(real)
         seen = search.real.take(np.arange(min(len(real), _CLUSTER_ROWS)))
-        labels, radius = cluster_rows(
-            form, seen, relevance, self.clusterer, self.max_rules, self.radius
-        )
-        n_conditions = min(search.max_conditions, _FIRST_CONDITIONS)
-        draft = first_draft(form, seen, labels, relevance, n_conditions)
-        fit = search.run(draft, recipe.rounds)
+        labels, radius = self.start.cluster(form, seen, relevance, self.max_rules)
+        # Two classes are quick to search, so they get a second start.
+        lengths = {min(search.max_conditions, n) for n in ((2, 4) if form.n_classes == 2 else (4,))}
+        drafts = (first_draft(form, seen, labels, relevance, n) for n in sorted(lengths))
+        fit = min((search.run(draft, recipe.rounds) for draft in drafts), key=search.cost)
         if len(design.rows) > len(real):
             search = search_on(design.rows)
             fit = search.run(fit.draft, 1)
@@ -120,12 +117,13 @@ class ShortRules:
         rows = real.join(attrs.evolve(imagined, weights=imagined.weights * weight))
         growth = max(1.0, rows.weights.sum() * min(information, 1.0) / recipe.usual_weight)
         costs = Costs(*(growth * cost for cost in attrs.astuple(recipe.costs)))
-        share = min(_LEAST_SHARE, 0.24 / self.max_rules)
+        least = max(_LEAST_SHARE, min(_LEAST_ROWS / len(real), 0.05))
+        share = min(least, 0.4 / self.max_rules)
         doubt = _DOUBT * float(((taught.targets - real.targets) ** 2).mean())
         guards = (LeastShare(_BARRIER * share), *guards)
         objective = Objective(
             form, rows, len(imagined), doubt, recipe.candour * information, guards
         )
-        described = attrs.evolve(real, targets=(real.targets + taught.targets) / 2)
+        described = attrs.evolve(real, targets=_OWN * real.targets + (1 - _OWN) * taught.targets)
         cap = self.max_conditions or len(form.features) + len(form.design.axes)
         return Search(objective, described, costs, self.max_rules, cap, share)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import attrs
 import numpy as np
 from scipy.spatial.distance import cdist
 
@@ -16,47 +17,51 @@ from rulepeak_plugins.tsk.kernels import ABOUT, HIGH, LOW
 _MOST_DIMENSIONS = 8
 
 
-def cluster_rows(
-    form: Form, rows: Rows, relevance: FloatArray, clusterer: Any, count: int, radius: float | None
-) -> tuple[IntArray, float]:
-    """Each row's cluster, out of at most `count`; and the radius that found them.
+@attrs.frozen
+class Start:
+    """The settings by which rows are clustered."""
 
-    The clusterer sees the targets too, and each input in proportion to its relevance.
-    """
-    blocks = []
-    for axis, values, weight in zip(form.design.axes, rows.values, relevance, strict=True):
-        block = (
-            values[None].clip(-3, 3)
-            if axis.codes is None
-            else values == np.arange(axis.n_codes)[:, None]
-        )
-        blocks.append(_spread(block) * weight**0.5)
-    points = np.vstack([_spread(np.vstack(blocks)), _spread(rows.targets)]).T
-    points -= points.mean(axis=0)
-    if points.shape[1] > _MOST_DIMENSIONS:
-        points = points @ np.linalg.svd(points, full_matrices=False)[2][:_MOST_DIMENSIONS].T
-    points = np.ascontiguousarray(points - points.min(axis=0)) / (
-        np.ptp(points, axis=0).max() or 1.0
-    )
-    size = float(np.sqrt(points.var(axis=0).sum())) or 1.0
-    reach = radius or float(f"{size:.2g}")
-    try:
-        centers = find_centers(clusterer, points, reach, count)
-    except OnlyNoiseError:  # the search will split one rule into more
-        centers = points[:1]
-    while radius is None and len(centers) < count and reach > 0.2 * size and has_radius(clusterer):
-        reach = float(f"{0.8 * reach:.2g}")
-        centers = find_centers(clusterer, points, reach, count)
-    labels = cdist(points, centers[:count]).argmin(axis=1)
-    if form.n_classes > 2 or (form.n_classes and rows.mean_target.min() < 0.2):
-        # A small class may have no peak of its own, and still needs a rule.
-        classes = (
-            rows.targets / rows.targets.mean(axis=1, keepdims=True).clip(min=1e-9) ** 0.5
-        ).argmax(axis=0)
-        covered = {np.bincount(classes[labels == k]).argmax() for k in np.unique(labels)}
-        for code in set(classes.tolist()) - covered:
-            labels[classes == code] = count + code
-    return np.unique(labels, return_inverse=True)[1], reach
+    clusterer: Any
+    radius: float | None
+    cluster_target: bool
+
+    def cluster(
+        self, form: Form, rows: Rows, relevance: FloatArray, count: int
+    ) -> tuple[IntArray, float]:
+        """Each row's cluster, out of about `count`; and the radius that found them."""
+        points = self._points(form, rows, relevance)
+        size = float(np.sqrt(points.var(axis=0).sum())) or 1.0
+        radius = self.radius or float(f"{size:.2g}")
+        try:
+            centers = find_centers(self.clusterer, points, radius, count)
+        except OnlyNoiseError:  # the search will split one rule into more
+            centers = points[:1]
+        shrinks = self.radius is None and has_radius(self.clusterer)
+        while shrinks and len(centers) < count and radius > 0.2 * size:
+            radius = float(f"{0.8 * radius:.2g}")
+            centers = find_centers(self.clusterer, points, radius, count)
+        labels = cdist(points, centers[:count]).argmin(axis=1)
+        if form.n_classes:  # a small class may have no peak of its own, and still needs a rule
+            classes = (rows.targets / np.sqrt(rows.mean_target[:, None] + 1e-9)).argmax(axis=0)
+            covered = {np.bincount(classes[labels == k]).argmax() for k in np.unique(labels)}
+            for code in set(classes.tolist()) - covered:
+                labels[classes == code] = count + code
+        return np.unique(labels, return_inverse=True)[1], radius
+
+    def _points(self, form: Form, rows: Rows, relevance: FloatArray) -> FloatArray:
+        """The inputs in proportion to their relevance, and the targets, within the unit cube."""
+        blocks = []
+        for axis, values, weight in zip(form.design.axes, rows.values, relevance, strict=True):
+            one_hot = values == np.arange(axis.n_codes)[:, None]
+            blocks.append(
+                _unit(one_hot if axis.n_codes else values[None].clip(-3, 3)) * weight**0.5
+            )
+        points = np.vstack([_unit(np.vstack(blocks)), _unit(rows.targets) * self.cluster_target]).T
+        points -= points.mean(axis=0)
+        if points.shape[1] > _MOST_DIMENSIONS:
+            points = points @ np.linalg.svd(points, full_matrices=False)[2][:_MOST_DIMENSIONS].T
+        points -= points.min(axis=0)
+        return np.ascontiguousarray(points / (points.max() or 1.0))
 
 
 def first_draft(
@@ -64,9 +69,8 @@ def first_draft(
 ) -> Draft:
     n_rules, parameters = int(labels.max()) + 1, []
     for rule in range(n_rules):
-        described = [
-            _describe(form, rule, j, values, labels) for j, values in enumerate(rows.values)
-        ]
+        inside = labels == rule
+        described = [_describe(form, rule, j, v, v[inside]) for j, v in enumerate(rows.values)]
         merits = np.array([merit for merit, _ in described]) * relevance**0.5
         for j in np.argsort(-merits, kind="stable")[:n_conditions]:
             parameters += described[j][1]
@@ -74,33 +78,25 @@ def first_draft(
     return Draft(n_rules).plus(parameters + form.shared_part())
 
 
-def _spread(block: Any) -> FloatArray:
+def _unit(block: Any) -> FloatArray:
     """`block`, scaled so that its variances add up to 1."""
     scaled: FloatArray = block / (np.sqrt(block.var(axis=1).sum()) or 1.0)
     return scaled
 
 
 def _describe(
-    form: Form, rule: int, j: int, values: FloatArray, labels: IntArray
+    form: Form, rule: int, j: int, values: FloatArray, inside: FloatArray
 ) -> tuple[float, list[Parameter]]:
-    """A condition on axis `j` that suits a cluster, and how far it sets the cluster apart."""
-    inside = values[labels == rule]
+    """How far axis `j` sets a cluster's values apart, and a condition that suits them."""
     if size := form.design.axes[j].n_codes:
-        here, usual = (
-            (np.bincount(v.astype(np.intp), minlength=size) + 1) / (len(v) + size)
-            for v in (inside, values)
-        )
-        return float(np.abs(here - usual).sum()), levels(
-            rule, j, (0.7 * np.log(here / usual)).clip(-1.5, 1.5)
-        )
+        counts = (np.bincount(v.astype(np.intp), minlength=size) + 1 for v in (inside, values))
+        here, usual = (count / count.sum() for count in counts)
+        logs = (0.7 * np.log(here / usual)).clip(-1.5, 1.5)
+        return float(np.abs(here - usual).sum()), levels(rule, j, logs)
     values, inside = values.clip(-3, 3), inside.clip(-3, 3)
-    center = float(inside.mean())
+    center, (low, high) = float(inside.mean()), form.reach[ABOUT, j]
     shift = (center - values.mean()) / (values.std() or 1.0)
-    kind = HIGH if shift > 0 else LOW
-    if (
-        len(form.design.axes) <= 2
-        and inside.min() > form.reach[ABOUT, j, 0]
-        and inside.max() < form.reach[ABOUT, j, 1]
-    ):
-        kind = ABOUT
+    # With so few axes, `high` and `low` alone cannot tell the clusters apart.
+    between = len(form.design.axes) <= 2 and low < inside.min() and inside.max() < high
+    kind = ABOUT if between else HIGH if shift > 0 else LOW
     return abs(shift), numeric(kind, rule, j, center, 1.0)

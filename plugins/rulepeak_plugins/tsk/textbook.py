@@ -137,6 +137,11 @@ class Textbook:
         return n * math.log(error + floor) + size * math.log(n)
 
 
+def centers_are_rows(model: RuleBase, cohort: Cohort) -> bool:
+    """Whether some training row meets all of a rule's conditions fully, as its centre does."""
+    return bool((cohort.scores(model).peak > -1e-6).any() and model.rules[0].conditions)
+
+
 def _radii(n_features: int) -> Iterator[float]:
     """From wider than the unit cube, downwards."""
     radius = 1.5 * math.sqrt(n_features)

@@ -31,10 +31,10 @@ def with_target(table: Table, y: Any, schema: Schema, goal: Goal) -> Table:
     if len(y) != len(table):
         raise DataError(f"X has {len(table)} rows, and y has {len(y)}.")
     column = schema.get(name) or table.schema.get(name) or Column(name)
+    y = _checked_target(y, goal)
     if goal == "regression":
-        cells = Cells(check_array(y, ensure_2d=False, dtype=np.float64, input_name="y"))
+        cells = Cells(y)
     else:
-        check_array(y, ensure_2d=False, dtype=None, input_name="y")
         check_classification_targets(y)
         cells = Cells(y.astype(np.float64)) if y.dtype.kind in "iuf" else text_cells(y.tolist())
         if not column.levels:
@@ -44,6 +44,20 @@ def with_target(table: Table, y: Any, schema: Schema, goal: Goal) -> Table:
     others = [c for c in table.schema.columns if fold(c.name) != fold(name)]
     stored = {c.name: table.cells[c.name] for c in others} | {column.name: cells}
     return attrs.evolve(table, schema=Schema((*others, column), column.name), cells=stored)
+
+
+def _checked_target(y: Any, goal: Goal) -> Any:
+    try:
+        if y.dtype == object and any(label is None for label in y):
+            raise ValueError("Input y contains None.")
+        dtype = np.float64 if goal == "regression" else None
+        return check_array(y, ensure_2d=False, dtype=dtype, input_name="y")
+    except (TypeError, ValueError) as error:
+        wanted = "a number" if goal == "regression" else "a class"
+        raise DataError(
+            f"y needs {wanted} in every row ({str(error).splitlines()[0].rstrip('.')}). Drop the "
+            "other rows, or use rulepeak.fit, which leaves out gaps and tells classes from numbers."
+        ) from error
 
 
 def _free_name(table: Table, wanted: object) -> str:
