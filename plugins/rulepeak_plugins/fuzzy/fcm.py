@@ -99,17 +99,15 @@ class FuzzyCMeans(IterativeClusterer):
             rows = centers.tolist()
             repeats = [rows.index(row) < c for c, row in enumerate(rows)]
             centers = reseed(blocks, centers, np.array(repeats))  # equal centres would never part
-            return self._iterate(blocks, m, float(self.tol), centers)
+            return self._iterate(m, float(self.tol), blocks, centers)
         # The last digits of the centres hardly change the objective, so only the best gets them.
-        rough = self.best_run(
-            blocks, partial(self._iterate, blocks, m, max(float(self.tol), _ROUGH))
-        )
+        rough = self.best_run(blocks, partial(self._iterate, m, max(float(self.tol), _ROUGH)))
         if self.tol >= _ROUGH:
             return rough
-        return self._iterate(blocks, m, float(self.tol), rough.model.centers, rough.n_iter)
+        return self._iterate(m, float(self.tol), blocks, rough.model.centers, rough.n_iter)
 
     def _iterate(
-        self, blocks: Blocks, m: float, tol: float, centers: FloatArray, n_iter: int = 0
+        self, m: float, tol: float, blocks: Blocks, centers: FloatArray, n_iter: int = 0
     ) -> Run:
         converged, objective = False, math.inf
         while n_iter < self.max_iter and not converged:

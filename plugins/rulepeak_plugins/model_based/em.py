@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,8 @@ from rulepeak_plugins.partitioning.strips import UNWEIGHTED
 #: In finding a start, what a row counts for if its gaps had to be filled with column means.
 _FILLED_WEIGHT = 0.02
 _KMEANS_ROUNDS = 30
+#: The tolerance at which starts are compared.
+_ROUGH = 1e-3
 #: So many standard deviations from its column's mean, a value is a wild outlier.
 _WILD = 8
 
@@ -83,7 +85,13 @@ class GaussianMixture(IterativeClusterer):
         return self.covariance_type in ("diag", "spherical")
 
     def work_per_row(self, columns: int) -> int:
-        return (columns + 16) * self.n_clusters * (4 if self._diagonal else 4 + columns // 2)
+        work = (columns + 16) * self.n_clusters * (4 if self._diagonal else 4 + columns // 2)
+        # Each block has sums for every pair of columns, so it should have several rows a column.
+        return work if self._diagonal else min(work, 2**19 // columns + 1)
+
+    def sample_rows(self, columns: int) -> int:
+        for_matrices = 0 if self._diagonal else 10 * columns * self.n_clusters
+        return max(super().sample_rows(columns), for_matrices)
 
     def search(self, blocks: Blocks) -> Run:
         given = self.weights_init is not None or self.precisions_init is not None
@@ -99,30 +107,41 @@ class GaussianMixture(IterativeClusterer):
         filled = blocks.changed(_filled, columns.mean) if gaps else blocks
         broad = np.tile(scales, (k, 1)) if self._diagonal else np.tile(np.diag(scales), (k, 1, 1))
         known: dict[object, Run] = {}
+        # The slow last rounds seldom change which start is best, so only the best gets them.
+        rough = max(self.tol, _ROUGH) if isinstance(self.init, str) else self.tol
+        iterate = partial(self._iterate, floor)
 
-        def run(centers: FloatArray) -> Run:
+        def run(rows: Blocks, centers: FloatArray) -> Run:
             if not isinstance(self.init, str):
                 # No rounds: only a centre that no row is nearest to is moved.
                 whole = self.weights_init is not None and self.precisions_init is not None
-                return climb(centers if whole else lloyd(filled, Means(centers), 0).model.centers)
-            means = lloyd(filled, Means(centers), _KMEANS_ROUNDS, 1e-4 * scales.mean())
+                return climb(
+                    rows, centers if whole else lloyd(rows, Means(centers), 0).model.centers
+                )
+            means = lloyd(rows, Means(centers), _KMEANS_ROUNDS, 1e-4 * scales.mean())
             # Starts that k-means has led to the same place end alike. Rounded and sorted, they are
             # the very same start, so it does not matter which thread came first.
             places = ((means.model.centers - columns.mean) / np.sqrt(scales)).round(8) + 0.0
             if len(key := tuple(sorted(set(map(tuple, places.tolist()))))) < k:
-                return climb(means.model.centers)
-            if key not in known:
-                known[key] = climb(columns.mean + np.array(key) * np.sqrt(scales))
-            return known[key]
+                return climb(rows, means.model.centers)
+            if (rows, key) not in known:
+                known[rows, key] = climb(rows, columns.mean + np.array(key) * np.sqrt(scales))
+            return known[rows, key]
 
-        def climb(centers: FloatArray) -> Run:
+        def climb(rows: Blocks, centers: FloatArray) -> Run:
             model = Mixture(np.full(k, 1 / k), centers, broad)
             if self.weights_init is None or self.precisions_init is None:
-                sums = filled.total(_hard_sums, model)
+                sums = rows.total(_hard_sums, model)
                 model = model.maximised(sums, self.covariance_type, floor)
-            return self._iterate(blocks, self._with_given(model, centers), floor, gaps)
+            model = self._with_given(model, centers)
+            # A sample is of filled rows, and mostly of those that had no gaps.
+            return resume(model) if rows is filled else iterate(rows, False, Run.at(model), rough)
 
-        return self.best_run(filled, run)
+        def resume(model: Mixture) -> Run:
+            return iterate(blocks, gaps, Run.at(model), rough)
+
+        best = self.best_run(filled, run, resume=resume)
+        return best if rough == self.tol else iterate(blocks, gaps, best, self.tol)
 
     def conclude(self, model: Mixture, loss: float, blocks: Blocks) -> dict[str, Any]:
         (k, width), kind = model.centers.shape, self.covariance_type
@@ -152,12 +171,12 @@ class GaussianMixture(IterativeClusterer):
         """The mean of `score_samples`."""
         return float(computed(self.score_samples(X).mean()))
 
-    def _iterate(self, blocks: Blocks, model: Mixture, floor: FloatArray, gaps: bool) -> Run:
-        n_iter, converged, loss = 0, False, math.inf
+    def _iterate(self, floor: FloatArray, blocks: Blocks, gaps: bool, run: Run, tol: float) -> Run:
+        model, loss, n_iter, converged = run._replace(converged=False)
         while n_iter < self.max_iter and not converged:
             sums = blocks.total(_sums, model, gaps)
             mass, lost = sums[:, MASS : LOSS + 1].sum(axis=0).tolist()
-            converged, loss, n_iter = abs(loss - lost) < self.tol * mass, lost, n_iter + 1
+            converged, loss, n_iter = abs(loss - lost) < tol * mass, lost, n_iter + 1
             model = model.maximised(sums, self.covariance_type, floor)
         return Run(model, loss, n_iter, converged)
 

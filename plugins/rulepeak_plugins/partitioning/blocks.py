@@ -104,6 +104,10 @@ class Blocks:
         return reduce(Columns.join, self.map(Columns.of))
 
     @cached_property
+    def row_count(self) -> int:
+        return sum(self.map(lambda block: len(block.rows)))
+
+    @cached_property
     def weights(self) -> FloatArray:
         """The weight of each block."""
         return np.array(self.map(lambda block: block.weights.sum()))

@@ -1,8 +1,9 @@
 """What k-means, c-means, the weighted family and EM share: starts, restarts, and Dask input."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
-from typing import Any, ClassVar, NamedTuple, Protocol, Self, cast
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, cast
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -17,10 +18,13 @@ from rulepeak.distributed import is_dask, map_rows, spread
 from rulepeak.errors import DataError, ParameterError
 from rulepeak.parameters import check_parameters, parameter, parametrized
 from rulepeak_plugins.partitioning.blocks import Block, Blocks, first_least
-from rulepeak_plugins.partitioning.seeding import Seeding, draw_luck, seed
+from rulepeak_plugins.partitioning.seeding import Seeding, draw_luck, draw_sample, seed
 from rulepeak_plugins.partitioning.strips import UNWEIGHTED
 
 Init = Seeding | Sequence[Any]
+
+_AUTO_STARTS = 10
+_ROWS_PER_CLUSTER = 256
 
 
 def init(default: Seeding = "k-means++") -> Any:
@@ -53,6 +57,11 @@ class Run(NamedTuple):
     n_iter: int
     converged: bool
 
+    @classmethod
+    def at(cls, model: Any) -> Self:
+        """A run that has yet to begin."""
+        return cls(model, np.inf, 0, False)
+
 
 @parametrized
 class IterativeClusterer(BaseClusterer):
@@ -66,7 +75,13 @@ class IterativeClusterer(BaseClusterer):
 
     n_clusters: int = shared.n_clusters()
     init: Init = init()
-    n_init: int = shared.n_init(10)
+    n_init: int | Literal["auto"] = parameter(
+        "auto",
+        "How many starts to try; the best is kept. Auto is ten, nine of them on a sample if there "
+        "are many rows.",
+        at_least=1,
+        keyword=True,
+    )
     max_iter: int = shared.max_iter(300)
     random_state: shared.Seed = shared.random_state()
 
@@ -86,26 +101,52 @@ class IterativeClusterer(BaseClusterer):
         """Whether the user has numbered the clusters, by giving something for each."""
         return not isinstance(self.init, str)
 
+    def sample_rows(self, columns: int) -> int:
+        """How many rows are enough to tell a good start from a poor one."""
+        return _ROWS_PER_CLUSTER * max(self.n_clusters, 4)
+
     def best_run(
-        self, blocks: Blocks, run: Callable[[FloatArray], Run], factors: FloatArray = UNWEIGHTED
+        self,
+        blocks: Blocks,
+        run: Callable[[Blocks, FloatArray], Run],
+        factors: FloatArray = UNWEIGHTED,
+        resume: Callable[[Any], Run] | None = None,
     ) -> Run:
-        """The best of `run(centres)`, over the starts that `init` and `n_init` ask for."""
+        """The best of `run(rows, centres)`, over the starts that `init` and `n_init` ask for.
+
+        The rows are `blocks`, or a sample of them. A sample's best model then goes on with all the
+        rows, through `resume` if its centres alone would not do.
+        """
         k, method = self.n_clusters, self.init
         if not isinstance(method, str):
-            return run(self.given_centers())
-        starts = 1 if method == "subtractive" else self.n_init
-        lucks = draw_luck(shared.generator(self.random_state), starts, k)
-        _ = blocks.weights  # once, and not for each start
+            return run(blocks, self.given_centers())
+        starts = _AUTO_STARTS if isinstance(self.n_init, str) else self.n_init
+        random = shared.generator(self.random_state)
+        lucks = draw_luck(random, 1 if method == "subtractive" else starts, k)
 
-        def start(luck: FloatArray) -> Run:
-            return run(seed(blocks, cast(Seeding, method), luck, factors))
+        def best(rows: Blocks, lucks: FloatArray) -> Run:
+            _ = rows.weights  # once, and not for each start
 
-        if type(blocks) is not Blocks:  # the workers are busy with each start's blocks
-            runs = list(map(start, lucks))
-        else:
-            whole = len(blocks) > 1 and starts >= 2 * thread_count()
-            runs = list(spread(start, lucks, parallel_map if whole else map))
-        return runs[first_least([run.score for run in runs])]
+            def start(luck: FloatArray) -> Run:
+                return run(rows, seed(rows, cast(Seeding, method), luck, factors))
+
+            if type(rows) is not Blocks:  # the workers are busy with each start's blocks
+                return _least(list(map(start, lucks)))
+            whole = len(rows) > 1 and len(lucks) >= 2 * thread_count()
+            return _least(list(spread(start, lucks, parallel_map if whole else map)))
+
+        columns = len(self.space_.features.kinds)
+        size = self.sample_rows(columns)
+        if self.n_init == "auto" and len(lucks) > 1 and blocks.row_count >= 2 * size:
+            sample = Blocks.cut(
+                draw_sample(blocks, random.random(size)), self.work_per_row(columns)
+            )
+            with suppress(ParameterError):  # the sample may lack the rare rows that make up k
+                model = best(sample, lucks[1:]).model
+                resumed = resume(model) if resume else run(blocks, model.centers)
+                # One start sees every row, and so finds a cluster too small for the sample.
+                return _least([best(blocks, lucks[:1]), resumed])
+        return best(blocks, lucks)
 
     def fit(self, X: Data, y: Any = None) -> Self:
         """Find the clusters of `X`, which may be a Dask array or data frame. `y` is ignored."""
@@ -223,6 +264,10 @@ class _Distinct:
         # The second call, for the message, is known to find fewer than the first asked for.
         self.enough = self.enough or min(enough, 10_000 if enough == len(self) else enough)
         return len(set().union(*self.blocks.map(_hashes, self.enough)))
+
+
+def _least(runs: Sequence[Run]) -> Run:
+    return runs[first_least([run.score for run in runs])]
 
 
 def _hashes(block: Block, enough: int) -> set[int]:

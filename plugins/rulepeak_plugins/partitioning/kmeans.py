@@ -52,7 +52,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, IterativeCluster
     def search(self, blocks: Blocks) -> Run:
         least_move = self.tol and self.tol * blocks.columns.variance.mean()
         return self.best_run(
-            blocks, lambda centers: lloyd(blocks, Means(centers), self.max_iter, least_move)
+            blocks, lambda rows, centers: lloyd(rows, Means(centers), self.max_iter, least_move)
         )
 
     def conclude(self, model: Means, loss: float, blocks: Blocks) -> dict[str, Any]:

@@ -72,6 +72,11 @@ def reseed(
     return centers
 
 
+def draw_sample(blocks: Blocks, luck: FloatArray) -> FloatArray:
+    """A row from each of `len(luck)` stretches of equal weight. A row drawn twice is given once."""
+    return _draw(blocks, blocks.weights, (np.arange(len(luck)) + luck) / len(luck), _weights)
+
+
 def _too_few(k: int, distinct: int) -> ParameterError:
     return ParameterError(
         f"Cannot make {k} clusters from {distinct:,} distinct row{'s' * (distinct > 1)}, not "
@@ -83,8 +88,7 @@ def _too_few(k: int, distinct: int) -> ParameterError:
 def _peaks(blocks: Blocks, k: int) -> FloatArray:
     from rulepeak_plugins.fuzzy.subtractive import Subtractive
 
-    evenly = (np.arange(_SUBTRACTIVE_ROWS) + 0.5) / _SUBTRACTIVE_ROWS
-    sample = _draw(blocks, blocks.weights, evenly, _weights)
+    sample = draw_sample(blocks, np.full(_SUBTRACTIVE_ROWS, 0.5))
     with suppress(ParameterError):  # the sample may lack the rare rows that make up k
         return sample[Subtractive(n_clusters=k).fit(sample).center_indices_]
     return sample[:1]

@@ -70,11 +70,15 @@ class AttributeWeighted(IterativeClusterer):
         used = slice(None) if varied.all() else varied
         reweigh = partial(self._reweigh, columns, used) if learn else None
 
-        def run(centers: FloatArray) -> Run:
-            start = Means(centers, factors, weights)
-            return lloyd(blocks, start, self.max_iter, 0.0, reweigh, self._score)
+        def climb(rows: Blocks, start: Means) -> Run:
+            return lloyd(rows, start, self.max_iter, 0.0, reweigh, self._score)
 
-        return self.best_run(blocks, run, factors.mean(axis=0, keepdims=True))
+        return self.best_run(
+            blocks,
+            lambda rows, centers: climb(rows, Means(centers, factors, weights)),
+            factors.mean(axis=0, keepdims=True),
+            partial(climb, blocks),
+        )
 
     def conclude(self, model: Means, loss: float, blocks: Blocks) -> dict[str, Any]:
         self.feature_weights_: FloatArray
