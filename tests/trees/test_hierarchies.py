@@ -55,6 +55,8 @@ def test_matches_r(kind, name):
     [
         *(RANDOM[:n, :m] for n, m in [(2, 1), (3, 2), (256, 1), (257, 3), (600, 2), (600, 40)]),
         make_blobs(1500, 9, centers=12, random_state=0)[0],
+        # Wide enough for rows to be measured in batches, and on threads.
+        make_blobs(1500, 90, centers=5, random_state=0)[0],
         # Each row's nearest is the next, so the chain of neighbours takes in every row.
         0.9 ** np.arange(150.0)[:, None] + 1e-9 * RANDOM[:150, :1],
     ],
@@ -101,6 +103,14 @@ def test_under_ties_each_merge_is_at_its_true_height_and_none_is_lower(linkage, 
         a, b = clusters.pop(a), clusters.pop(b)
         assert [between(linkage, a, b), least] == pytest.approx([height] * 2, abs=1e-9)
         clusters[len(X) + step] = np.vstack([a, b])
+
+
+@each_linkage
+@pytest.mark.parametrize("X", [np.ones((1500, 50)), np.eye(400)], ids=["equal", "equidistant"])
+def test_a_table_of_nothing_but_ties(linkage, X):
+    matrix = tree(linkage).fit(X).linkage_matrix_
+    assert hierarchy.is_valid_linkage(matrix)
+    np.testing.assert_allclose(matrix[:, 2], np.linalg.norm(X[0] - X[1]))
 
 
 def diana_by_definition(matrix):

@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rulepeak.arrays import FloatArray, IntArray
+from rulepeak.distances.blocks import BLOCK, block_buffer, block_distances
 from rulepeak.distances.jit import kernel
 from rulepeak.distances.metrics import Metric
 from rulepeak.distances.points import Points
-from rulepeak.distances.tiles import TILE, tile_distances
+from rulepeak.distances.tiles import TILE
 from rulepeak.limits import require_memory
 from rulepeak_plugins.hierarchical.dendrogram import Merges, empty_merges
 from rulepeak_plugins.hierarchical.scan import FAR, first_least
@@ -33,6 +34,18 @@ class _History(NamedTuple):
     shares: FloatArray
 
 
+class _Pool(NamedTuple):
+    """The rows of distances that are held."""
+
+    distances: FloatArray
+    #: By cluster: its row here or -1, how many merges that row takes in, and the cluster's size.
+    slots: IntArray
+    seen: IntArray
+    sizes: FloatArray
+    #: A stack of the slots that are not in use.
+    free: IntArray
+
+
 def matrix_merges(points: Points, linkage: int) -> Merges:
     n = len(points)
     # At most n / 2 clusters have several rows. Pages that are never used take no memory.
@@ -40,55 +53,75 @@ def matrix_merges(points: Points, linkage: int) -> Merges:
     require_memory(8 * held * n, f"The matrix of distances between {n:,} rows", _WAY_OUT)
     pairs, heights = empty_merges(n)
     history = _History(pairs, heights, np.empty((n, 2)), np.empty(n))
-    _chain(points.metric, points.rows, points.tiles, linkage, np.empty((held, n)), history)
+    pool = _Pool(
+        np.empty((held, n)),
+        np.empty(n, np.intp),
+        np.empty(n, np.intp),
+        np.empty(n),
+        np.arange(held),
+    )
+    # Where the tiles outgrow the cache, reading them once for several rows is much faster.
+    batch = np.empty(4 * BLOCK if points.tiles.size > 2**16 else 1, np.intp)
+    chain, depths = np.empty(n, np.intp), np.empty(n, np.intp)
+    _chain(
+        points.metric, points.rows, points.tiles, linkage, pool, history, batch, chain, depths,
+        np.empty(n), np.zeros(n),
+    )  # fmt: skip
     return pairs, np.sqrt(heights) if linkage == WARD else heights
 
 
-@kernel
+@kernel(_nrt=False)
 def _chain(
     metric: Metric,
     rows: FloatArray,
     tiles: FloatArray,
     linkage: int,
-    pool: FloatArray,
+    pool: _Pool,
     history: _History,
+    batch: IntArray,
+    chain: IntArray,
+    depths: IntArray,
+    links: FloatArray,
+    formed: FloatArray,
 ) -> None:
+    """`links` holds the chain's distances, and `formed` each cluster's own height."""
     n = len(rows)
-    # A cluster's distances are `pool[slots[cluster]]`, and take in the first `seen` merges.
-    slots, seen, free = np.empty(n, np.intp), np.empty(n, np.intp), np.empty(len(pool), np.intp)
-    chain, chained = np.empty(n, np.intp), np.empty(n, np.intp)
-    sizes, formed, links = np.empty(n), np.empty(n), np.empty(n)
+    distances, slots, seen, sizes, free = pool
     for i in range(n):
-        slots[i], chained[i], sizes[i], formed[i] = -1, 0, 1.0, 0.0
-    for spare in range(len(pool)):
-        free[spare] = len(pool) - 1 - spare
-    spare, top, first, step, closing = len(pool), -1, 0, 0, False
+        slots[i], depths[i], sizes[i] = -1, -1, 1.0
+    used, top, b, step, closing = 0, -1, 0, 0, False
     while step < n - 1:
-        if top < 0:
-            while not sizes[first]:
-                first += 1
-            top, chain[0], chained[first], links[0] = 0, first, 1, FAR
+        if top < 0:  # going on from the newest cluster finishes one region before the next
+            top, chain[0], depths[b], links[0] = 0, b, 0, FAR
         own = chain[top - closing]
         if slots[own] < 0:
-            if not spare:  # single rows further down the chain can be measured again
-                for i in range(top - 1):
-                    if sizes[chain[i]] == 1 and slots[chain[i]] >= 0:
-                        free[spare], slots[chain[i]] = slots[chain[i]], -1
-                        spare += 1
-            spare -= 1
-            slots[own], seen[own] = free[spare], 0
-            _measure(metric, rows[own], tiles, linkage, pool[slots[own]])
-            pool[slots[own], own] = FAR
-        row = pool[slots[own]]
+            if used == len(free):  # single rows can be measured again
+                for i in range(n):
+                    if sizes[i] == 1 and slots[i] >= 0 and depths[i] != top:
+                        used -= 1
+                        free[used], slots[i] = slots[i], -1
+            batch[0], count = own, 1
+            if (
+                len(batch) > 1
+                and top
+                and slots[chain[top - 1]] >= 0
+                and 2 * (used + len(batch)) < len(free)
+            ):
+                count = _foresee(distances[slots[chain[top - 1]]], slots, batch)
+            for i in batch[:count]:
+                slots[i], seen[i] = free[used], 0
+                used += 1
+            _measure(metric, rows, batch[:count], tiles, linkage, pool)
+        row = distances[slots[own]]
         _catch_up(linkage, history, seen[own], step, sizes[own], row)
         seen[own] = step
         if not closing:
             other = first_least(row, n)
             # Two rows may round one distance differently, so a loop in the chain counts as a tie.
-            closing = row[other] >= links[top] or chained[other] == 1
+            closing = row[other] >= links[top] or depths[other] >= 0
             if not closing:
                 top += 1
-                chain[top], chained[other], links[top] = other, 1, row[other]
+                chain[top], depths[other], links[top] = other, top, row[other]
             continue
         a, b = min(own, chain[top]), max(own, chain[top])
         # Rounding must not put a merge below its children.
@@ -96,24 +129,47 @@ def _chain(
         history.pairs[step, 0], history.pairs[step, 1] = a, b
         history.sizes[step, 0], history.sizes[step, 1] = sizes[a], sizes[b]
         history.shares[step] = sizes[a] / (sizes[a] + sizes[b])
-        _join(linkage, sizes, a, b, formed[b], pool[slots[a]], pool[slots[b]])
-        sizes[a], sizes[b], chained[a], chained[b] = 0.0, sizes[a] + sizes[b], 0, 0
-        free[spare], seen[b] = slots[a], step + 1
-        spare, top, step, closing = spare + 1, top - 2, step + 1, False
+        _join(linkage, sizes, a, b, formed[b], distances[slots[a]], distances[slots[b]])
+        sizes[a], sizes[b], depths[a], depths[b] = 0.0, sizes[a] + sizes[b], -1, -1
+        free[used - 1], seen[b] = slots[a], step + 1
+        used, top, step, closing = used - 1, top - 2, step + 1, False
 
 
-@kernel
+@kernel(_nrt=False)
+def _foresee(row: FloatArray, slots: IntArray, batch: IntArray) -> int:
+    """Fill up `batch` with the nearest rows yet to be measured, which will be wanted soon."""
+    count, bar = 1, FAR
+    for i in range(len(row)):
+        if row[i] < bar and slots[i] < 0 and i != batch[0]:
+            count = min(count + 1, len(batch))
+            place = count - 1
+            while place > 1 and row[batch[place - 1]] > row[i]:
+                batch[place] = batch[place - 1]
+                place -= 1
+            batch[place] = i
+            if count == len(batch):
+                bar = row[batch[-1]]
+    return count
+
+
+@kernel(_nrt=True)  # which stack buffers need, and which would else be inherited
 def _measure(
-    metric: Metric, row: FloatArray, tiles: FloatArray, linkage: int, out: FloatArray
+    metric: Metric, rows: FloatArray, batch: IntArray, tiles: FloatArray, linkage: int, pool: _Pool
 ) -> None:
-    for start in range(0, len(out), TILE):
-        tile_distances(metric, row, tiles[start // TILE], min(TILE, len(out) - start), out[start:])
-    if linkage == WARD:
-        for i in range(len(out)):
-            out[i] *= out[i]
+    n, block = len(rows), block_buffer()
+    for start in range(0, n, TILE):
+        tile, count = tiles[start // TILE], min(TILE, n - start)
+        for first in range(0, len(batch), BLOCK):
+            block_distances(metric, rows, batch[first:], tile, count, block)
+            for r in range(min(BLOCK, len(batch) - first)):
+                out = pool.distances[pool.slots[batch[first + r]], start:]
+                for i in range(count):
+                    out[i] = block[r, i] * (block[r, i] if linkage == WARD else 1.0)
+    for i in batch:
+        pool.distances[pool.slots[i], i] = FAR
 
 
-@kernel
+@kernel(_nrt=False)
 def _catch_up(
     linkage: int, history: _History, start: int, stop: int, size: float, row: FloatArray
 ) -> None:
@@ -130,7 +186,7 @@ def _catch_up(
         row[a] = FAR
 
 
-@kernel
+@kernel(_nrt=False)
 def _join(
     linkage: int,
     sizes: FloatArray,
@@ -152,12 +208,12 @@ def _join(
     from_b[a] = from_b[b] = FAR
 
 
-@kernel
+@kernel(_nrt=False)
 def _blend(linkage: int, to_a: float, to_b: float, share: float) -> float:
     return max(to_a, to_b) if linkage == COMPLETE else to_b + (to_a - to_b) * share
 
 
-@kernel
+@kernel(_nrt=False)
 def _ward(
     to_a: float, to_b: float, between: float, size_a: float, size_b: float, size: float
 ) -> float:

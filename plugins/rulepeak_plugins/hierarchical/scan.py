@@ -10,7 +10,7 @@ from rulepeak.distances.tiles import TILE
 FAR = float(np.finfo(np.float64).max)
 
 
-@kernel
+@kernel(_nrt=False)
 def first_least(values: FloatArray, count: int) -> int:
     """The place of the least of `values[:count]`, none of which is negative or NaN."""
     # Such doubles sort as their bits do, and only the minimum of integers vectorises.
@@ -27,7 +27,7 @@ def first_least(values: FloatArray, count: int) -> int:
     return place
 
 
-@kernel
+@kernel(_nrt=False)
 def move_point(tiles: FloatArray, source: int, target: int) -> None:
     """Overwrite one point with another, which keeps the points that are left side by side."""
     for j in range(tiles.shape[1]):

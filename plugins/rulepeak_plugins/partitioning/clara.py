@@ -14,7 +14,8 @@ class CLARA(MetricClusterer):
     """Medoids from the best of several samples, in time and memory linear in the rows.
 
     Each sample holds the best medoids so far, is clustered by PAM, and is costed on all rows.
-    A table little larger than the default sample is clustered whole. `predict` gives the nearest medoid.
+    A table little larger than the default sample is clustered whole. `predict` gives the nearest
+    medoid.
 
     Attributes
     ----------
