@@ -2,7 +2,7 @@
 
 Updating a matrix's column after each merge misses the cache at every cell. Here no column is
 written: a cluster's row catches up on the merges that it missed when the chain next reads it. A
-single row's distances are not even computed until then, so few rows are held at once.
+single row's distances are not even computed until the chain comes near, so few rows are held.
 """
 
 from typing import NamedTuple
@@ -60,8 +60,8 @@ def matrix_merges(points: Points, linkage: int) -> Merges:
         np.empty(n),
         np.arange(held),
     )
-    # Where the tiles outgrow the cache, reading them once for several rows is much faster.
-    batch = np.empty(4 * BLOCK if points.tiles.size > 2**16 else 1, np.intp)
+    # Where the tiles outgrow the cache, reading them once for more rows is much faster.
+    batch = np.empty(4 * BLOCK if points.tiles.size > 2**16 else BLOCK, np.intp)
     chain, depths = np.empty(n, np.intp), np.empty(n, np.intp)
     _chain(
         points.metric, points.rows, points.tiles, linkage, pool, history, batch, chain, depths,
@@ -101,12 +101,7 @@ def _chain(
                         used -= 1
                         free[used], slots[i] = slots[i], -1
             batch[0], count = own, 1
-            if (
-                len(batch) > 1
-                and top
-                and slots[chain[top - 1]] >= 0
-                and 2 * (used + len(batch)) < len(free)
-            ):
+            if top and slots[chain[top - 1]] >= 0 and 2 * (used + len(batch)) < len(free):
                 count = _foresee(distances[slots[chain[top - 1]]], slots, batch)
             for i in batch[:count]:
                 slots[i], seen[i] = free[used], 0
