@@ -8,6 +8,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from rulepeak.arrays import Data, FloatArray
+from rulepeak.distances.threads import map_blocks
 from rulepeak.errors import DataError, ParameterError
 from rulepeak.limits import MAX_LEVELS
 from rulepeak.tables import Column, Kind, Level, Schema, Table, as_table, is_frame, scoring_table
@@ -60,6 +61,8 @@ class Features:
 
     def read(self, X: Data, reader: str) -> FloatArray:
         """New rows: by column name where both they and the fitted rows have names."""
+        if self._is_plain_frame(X) and (numbers := X.to_numpy()).dtype.kind == "f":
+            return np.asarray(numbers, np.float64, order="C")
         if isinstance(X, Table) or is_frame(X):
             if self.names is not None:
                 return self._matrix(scoring_table(X, self._used))
@@ -74,6 +77,15 @@ class Features:
             return np.asarray(X)
         used = X if self.columns is None else X[:, self.positions]
         return self._matrix(scoring_table(used, self._used))
+
+    def _is_plain_frame(self, X: Data) -> bool:
+        """Whether `X` is a pandas frame of just the fitted columns, whose numbers are no codes."""
+        return (
+            nw.dependencies.is_pandas_dataframe(X)
+            and self.names == tuple(map(str, X.columns.tolist()))
+            and len(self._used) == self.width
+            and all(c.is_numeric and not (c.missing_keys or c.codes) for c in self._used)
+        )
 
     @property
     def _used(self) -> tuple[Column, ...]:
@@ -127,7 +139,19 @@ class Features:
                 # Only a test for equality can place a level that was never seen.
                 values = np.where(values == UNSEEN, np.nan, values)
             parts.append(values)
-        return np.column_stack(parts)
+        return _side_by_side(parts)
+
+
+def _side_by_side(parts: Sequence[FloatArray]) -> FloatArray:
+    """As `np.column_stack`, but a block of rows at a time, which stays in the cache."""
+    lines = [line for part in parts for line in ([part] if part.ndim == 1 else part.T)]
+    matrix = np.empty((len(lines[0]), len(lines)))
+
+    def copy(start: int, stop: int) -> None:
+        matrix[start:stop] = np.array([line[start:stop] for line in lines]).T
+
+    map_blocks(copy, len(matrix), max(1024, 2**16 // len(lines)))
+    return matrix
 
 
 def _with_kinds(X: Data, names: Sequence[str], kinds: Sequence[Kind]) -> Table:
