@@ -36,7 +36,7 @@ class CLARA(MetricClusterer):
     n_clusters: int = shared.n_clusters()
     sample_size: int | None = parameter(
         None,
-        "The rows in a sample; none means 80 + 4k, or 4 sqrt(rows) if that is more.",
+        "The rows in a sample; none means 80 + 4k, or 4 sqrt(rows) up to 2,000 if that is more.",
         at_least=1,
     )
     n_init: int = shared.n_init(5)
@@ -44,8 +44,8 @@ class CLARA(MetricClusterer):
 
     def cluster(self, points: Points) -> Clustering:
         n, k = len(points), self.n_clusters
-        # A matrix of 16 n distances costs no more than the pass over all rows that follows it.
-        size = min(n, self.sample_size or max(80 + 4 * k, int(4 * n**0.5)))
+        # A matrix of 16 n distances costs what the pass over all rows does, while it is small.
+        size = min(n, self.sample_size or max(80 + 4 * k, min(int(4 * n**0.5), 2000)))
         if self.sample_size is None and n**2 <= 5 * size**2:
             size = n  # which costs no more than five samples do
         if size < k:
