@@ -19,6 +19,7 @@ from rulepeak_plugins.partitioning.blocks import Block, Blocks, Columns
 from rulepeak_plugins.partitioning.iterative import IterativeClusterer, Run
 from rulepeak_plugins.partitioning.lloyd import Means, lloyd
 from rulepeak_plugins.partitioning.strips import UNWEIGHTED
+from rulepeak_plugins.tsk.blas import one_blas_thread
 
 #: In finding a start, what a row counts for if its gaps had to be filled with column means.
 _FILLED_WEIGHT = 0.02
@@ -93,6 +94,7 @@ class GaussianMixture(IterativeClusterer):
         for_matrices = 0 if self._diagonal else 10 * columns * self.n_clusters
         return max(super().sample_rows(columns), for_matrices)
 
+    @one_blas_thread()
     def search(self, blocks: Blocks) -> Run:
         given = self.weights_init is not None or self.precisions_init is not None
         if given and isinstance(self.init, str):

@@ -19,6 +19,7 @@ from rulepeak_plugins.partitioning.blocks import Block, Blocks
 from rulepeak_plugins.partitioning.kmeans import KMeans
 from rulepeak_plugins.partitioning.seeding import reseed
 from rulepeak_plugins.partitioning.strips import UNWEIGHTED
+from rulepeak_plugins.tsk.blas import one_blas_thread
 
 _MOST_AUTO_UNITS = 2500
 _PLANE_ROWS = 2000
@@ -63,6 +64,7 @@ class SOM(BaseClusterer):
     )
     random_state: shared.Seed = shared.random_state()
 
+    @one_blas_thread()
     def cluster(self, points: Points) -> Clustering:
         rows, random = points.rows, shared.generator(self.random_state)
         shuffled = random.permutation(len(rows))
