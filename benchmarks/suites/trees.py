@@ -136,7 +136,7 @@ CASES = [
             ("ward", _UNIFORM, "linkage_vector", 2),
             ("ward", _WIDE, "linkage", 2),
             ("ward", _table(30_000, 2), "linkage_vector", 2),
-            ("ward", _SMALL, "linkage", 1),
+            ("ward", _SMALL, "linkage_vector", 1),
             ("complete", _FORTRAN, "linkage", 1),
             ("single", _MIDDLE, "linkage_vector", 1),
             ("single", _SMALL, "linkage_vector", 1),
