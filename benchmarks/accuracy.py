@@ -145,14 +145,15 @@ def targets(seed: int, rerun_ebm: bool) -> None:
     numbers = tables("regression")
     to_ebm = np.exp(np.mean([np.log(ours[name]["rmse"] / boosted[name]) for name in numbers]))
     to_ridge = max(ours[name]["rmse"] / linear[name]["rmse"] for name in numbers)
+    heart_gap = heart_ours["auc"] - heart_linear["auc"]
     # Each has the least and the most that meet the target.
     checks = [
-        ("Cleveland, 10 x 5 folds: AUC less logistic's", heart_ours["auc"] - heart_linear["auc"], -0.005, None),
+        ("Cleveland, 10 x 5 folds: AUC less logistic's", heart_gap, -0.005, None),
         ("Cleveland, 10 x 5 folds: AUC", heart_ours["auc"], None, None),
         ("Cleveland, 10 x 5 folds: accuracy", heart_ours["accuracy"], 0.83, None),
         ("Two classes: mean AUC less logistic's", gaps("binary", "auc").mean(), 0, None),
         ("Two classes: worst AUC less logistic's", gaps("binary", "auc").min(), -0.015, None),
-        ("Two classes: mean Brier score less logistic's", gaps("binary", "brier").mean(), None, 0.003),
+        ("Two classes: mean Brier less logistic's", gaps("binary", "brier").mean(), None, 0.003),
         ("Many classes: mean AUC less logistic's", gaps("multiclass", "auc").mean(), -0.01, None),
         ("Regression: geometric mean of RMSE over EBM's", to_ebm, None, 1.10),
         ("Regression: worst RMSE over ridge's", to_ridge, None, 1.03),

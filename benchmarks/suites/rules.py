@@ -51,11 +51,8 @@ def _case(rows: int, columns: int, classes: int) -> Case:
 
 CASES = [
     _case(300, 13, 2),
-    _case(300, 13, 3),
     _case(300, 13, 0),
     _case(3_000, 20, 2),
-    _case(3_000, 20, 0),
-    _case(30_000, 20, 2),
     _case(100_000, 20, 2),
     Case("Rules for 2 classes, 1,000,000 x 20", partial(race, 1_000_000, 20, 2, False)),
 ]

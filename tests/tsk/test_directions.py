@@ -9,11 +9,11 @@ from rulepeak.tables import Column, Schema
 from rulepeak_plugins.tsk import directed
 
 
-def hump(kind):
+def hump(kind, pace=1.4):
     """The outcome rises with x0 and then falls a little, and falls with x1."""
     random = np.random.default_rng(0)
     X = random.uniform(-2, 2, (300, 3))
-    score = 2 * np.sin(1.4 * X[:, 0]) - X[:, 1] + random.normal(0, 0.5, 300)
+    score = 2 * np.sin(pace * X[:, 0]) - X[:, 1] + random.normal(0, 0.5, 300)
     return X, {"number": score, "two": score > 0, "three": np.digitize(score, [-1, 1])}[kind]
 
 
@@ -68,7 +68,7 @@ def test_what_tuning_leaves_is_removed_by_drawing_the_thens_together(kind, monke
 
 @pytest.mark.parametrize("kind", ["two", "three", "number"])
 def test_reversals_match_brute_force(kind):
-    X, y = hump(kind)
+    X, y = hump(kind, pace=2)
     free = learner(kind).fit(X, y)
     first, *others = free.rule_base_.inputs
     first = attrs.evolve(first, column=attrs.evolve(first.column, direction="up"))

@@ -96,7 +96,7 @@ def _best_steps(objective: Objective, draft: Draft) -> int:
 def _path(objective: Objective, draft: Draft) -> Iterator[Fit]:
     """The best THENs for the conditions as they are, and then each step on every parameter."""
     if objective.form.gives_probabilities:
-        draft = with_rates(draft, objective.rows, 0.0)
+        draft = with_rates(draft, objective.rows, math.inf)
     prior = objective.form.prior(draft)
     yield (
         fit := with_best_thens(objective(draft.at(draft.theta.clip(prior.low, prior.high))), prior)

@@ -24,9 +24,9 @@ class Rates:
     classes: IntArray
     #: Rules by classes: how the remaining probability is divided.
     others: FloatArray
-    #: The observed log-odds of each rule's class, and their precision.
+    #: The observed log-odds of each rule's class, and how far its THEN may lie from them.
     odds: FloatArray
-    precision: FloatArray
+    leeway: FloatArray
 
 
 @attrs.frozen(eq=False)

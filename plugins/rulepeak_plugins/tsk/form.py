@@ -146,7 +146,10 @@ class Form:
         if draft.rates is not None:
             odds = draft.kinds == ODDS
             mean[odds] = draft.rates.odds[draft.rules[odds]]
-            precision[odds] = draft.rates.precision[draft.rules[odds]]
+            leeway = draft.rates.leeway[draft.rules[odds]]
+            precision[odds] = 2 / leeway**2 + 0.5
+            ends = low[odds], high[odds]
+            low[odds], high[odds] = ((mean[odds] + sign * leeway).clip(*ends) for sign in (-1, 1))
         for parameters in draft.conditions.values():
             if draft.kinds[parameters[0]] == DEGREE:  # the best level has a degree of 1
                 best = parameters[draft.theta[parameters].argmax()]

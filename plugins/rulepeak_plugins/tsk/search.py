@@ -27,8 +27,8 @@ from rulepeak_plugins.tsk.wording import alike, misleading
 _CLASS_SHARE = 0.3
 #: How much stricter the search is than the last check, so that rounding seldom breaks a rule.
 _MARGIN = 1.2
-#: How tightly a probability is tied to its rule's rate; see `with_rates`.
-_TRUST = 1.8
+#: A probability stays within this many standard errors of the rate among its rule's rows.
+_LEEWAY = 2.2
 _STEPS = 10
 #: The search ends after this many rounds in a row that gain nothing.
 _PATIENCE = 4
@@ -97,7 +97,7 @@ class Search:
 
     def tune(self, draft: Draft, steps: int = _STEPS) -> Fit:
         if self.form.gives_probabilities:
-            draft = with_rates(draft, self.real, _TRUST * self.costs.rule)
+            draft = with_rates(draft, self.real, _LEEWAY)
         prior = self.form.prior(draft)
         fit = self.objective(draft.at(draft.theta.clip(prior.low, prior.high)))
         return tuned(fit, prior, self.costs.rule / steps, steps)

@@ -31,7 +31,7 @@ _BARRIER = 2.5
 
 @attrs.frozen
 class _Recipe:
-    """The search's constants. The same ones serve every table."""
+    """The search's constants. The same ones serve every table with that kind of target."""
 
     imagined_rows: int
     #: How many real rows the imagined ones count for.
@@ -41,14 +41,19 @@ class _Recipe:
     #: Past this weight of rows the costs grow with it, so that a part must matter to be kept.
     usual_weight: float
     rounds: int
+    #: For each start of the search, how many conditions its rules begin with.
+    starts: tuple[int, ...] = (4,)
 
 
-_CLASSES = _Recipe(1_000, 3_000, 0.012, Costs(1.0, 1.0, 1.5, 0.7), 4_000, 6)
-_NUMBERS = _Recipe(600, 55, 0.02, Costs(1.0, 2.5, 1.2, 0.6), 2_000, 16)
+_RECIPES = {
+    "binary": _Recipe(1_000, 8_000, 0.006, Costs(1.0, 1.7, 2.5, 1.2), 9_000, 6, (2, 4)),
+    "multiclass": _Recipe(1_000, 3_000, 0.012, Costs(1.0, 1.2, 1.5, 0.7), 4_000, 6),
+    "regression": _Recipe(600, 55, 0.02, Costs(1.0, 2.5, 1.2, 0.6), 2_000, 16),
+}
 #: The rules are not asked to follow the teacher more closely than this share of its squared error.
 _DOUBT = 0.05
 #: In the rates that THENs are tied to, a row's own outcome counts this much; the teacher, the rest.
-_OWN = 0.25
+_OWN = 0.8
 
 
 @attrs.frozen
@@ -68,7 +73,7 @@ class ShortRules:
         design = screened(Design.of(blank, cohort, groups, _TUNING_ROWS, random))
         if not design.axes or not np.ptp(cohort.outcomes):
             return round_thens(refit(blank, cohort), cohort), self.start.radius or 1.0
-        recipe = _CLASSES if blank.classes else _NUMBERS
+        recipe = _RECIPES[blank.task]
         real = design.sample(_SEARCH_ROWS, random)
         teacher = Teacher.fit(design, real)
         kept = np.sort(np.argsort(-teacher.relevance, kind="stable")[:_MOST_AXES])
@@ -83,8 +88,7 @@ class ShortRules:
         search = search_on(real)
         seen = search.real.take(np.arange(min(len(real), _CLUSTER_ROWS)))
         labels, radius = self.start.cluster(form, seen, relevance, self.max_rules)
-        # Two classes are quick to search, so they get a second start.
-        lengths = {min(search.max_conditions, n) for n in ((2, 4) if form.n_classes == 2 else (4,))}
+        lengths = {min(search.max_conditions, n) for n in recipe.starts}
         drafts = (first_draft(form, seen, labels, relevance, n) for n in sorted(lengths))
         fit = min((search.run(draft, recipe.rounds) for draft in drafts), key=search.cost)
         if len(design.rows) > len(real):

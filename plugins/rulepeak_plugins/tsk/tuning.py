@@ -17,6 +17,8 @@ from rulepeak_plugins.tsk.kernels import ODDS, TERM, fill_shares
 from rulepeak_plugins.tsk.objective import Fit
 
 _MOST_RETRIES = 8
+#: The least and the most that a rate's standard error counts as, in log-odds.
+_ERRORS = (0.25, 1.5)
 
 
 def descend(fit: Fit, prior: Prior, tolerance: float) -> Iterator[Fit]:
@@ -72,18 +74,19 @@ def weights_by_rule(draft: Draft, rows: Rows, strongest: IntArray) -> FloatArray
     return np.column_stack([np.bincount(strongest, w, draft.n_rules) for w in weights])
 
 
-def with_rates(draft: Draft, rows: Rows, trust: float) -> Draft:
+def with_rates(draft: Draft, rows: Rows, errors: float) -> Draft:
     """`draft`, with each probability tied to the outcomes of the rows that its rule is the
-    strongest for. At a `trust` of 1 the tie is as tight as their confidence interval."""
+    strongest for. It may lie this many standard `errors` from their rate."""
     counts = weights_by_rule(draft, rows, strongest_rules(draft, rows)) + rows.mean_target + 1e-3
     every = np.arange(draft.n_rules)
     classes = counts.argmax(axis=1) if len(rows.targets) > 2 else np.ones_like(every)
     total, own = counts.sum(axis=1), counts[every, classes]
     counts[every, classes] = 0.0
-    odds, precision = special.logit(own / total), trust * own * (1 - own / total) + 0.5
+    odds, variance = special.logit(own / total), total / own / (total - own)
+    leeway = errors * np.sqrt(variance).clip(*_ERRORS)
     theta, chosen = draft.theta.copy(), np.flatnonzero(draft.kinds == ODDS)
     rules = draft.rules[chosen]
     fresh = every >= 0 if draft.rates is None else draft.rates.classes != classes
     theta[chosen] = np.where(fresh[rules], odds[rules], theta[chosen])
-    rates = Rates(classes, counts / counts.sum(axis=1, keepdims=True), odds, precision)
+    rates = Rates(classes, counts / counts.sum(axis=1, keepdims=True), odds, leeway)
     return Draft(draft.n_rules, draft.table, theta, rates)
