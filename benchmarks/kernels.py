@@ -113,11 +113,12 @@ def rates(keyword: str) -> Iterator[str]:
     """The peak is the rate of BLAS on a large product of double-precision matrices."""
     side = 2048
     matrices = uniform(side, side), uniform(side, side, seed=1), np.empty((side, side))
-    product = (f"Peak: BLAS product, {side:,} square", 2 * side**3, partial(np.matmul, *matrices))
+    jobs = [job for job in _jobs() if keyword in job[0].lower()]
+    jobs.insert(0, (f"Peak: BLAS, {side:,} square", 2 * side**3, partial(np.matmul, *matrices)))
     yield "| Kernel | GFLOP/s on one core | Share of the peak | Gain from a second core |"
     yield "|---|--:|--:|--:|"
     peak = 0.0
-    for work, operations, job in (product, *(j for j in _jobs() if keyword in j[0].lower())):
+    for work, operations, job in jobs:
         one, two = _seconds(job, 1), _seconds(job, 2)
         rate = operations / one / 1e9
         peak = peak or rate

@@ -54,6 +54,20 @@ def kmeans_restarts(kind: str, n: int, columns: int, k: int, starts: int) -> Rac
     )
 
 
+def defaults(method: str, kind: str, n: int, columns: int, k: int) -> Race:
+    """Our ten starts against scikit-learn's one."""
+    from sklearn.cluster import KMeans
+    from sklearn.mixture import GaussianMixture
+
+    X = _rows(kind, n, columns, k)
+    peer = {"KMeans": KMeans, "GaussianMixture": GaussianMixture}[method](k, random_state=0)
+    return Race(
+        lambda: getattr(rp, method)(k).fit(X),
+        lambda: peer.fit(X),
+        lambda a, b: _no_more("loss", -a.score(X), -b.score(X), 5e-3),
+    )
+
+
 def weighted(name: str, kind: str, n: int, columns: int, k: int) -> Race:
     X = _rows(kind, n, columns, k)
     options = {"init": X[:k].copy(), "scale": "none"}
@@ -165,6 +179,15 @@ CASES = [
     *(
         _case("k-means, 10 k-means++ starts", kmeans_restarts, _SKLEARN, 1, *shape, more=[10])
         for shape in (("clustered", 30_000, 16, 8), ("uniform", 150, 4, 3))
+    ),
+    *(
+        _case(f"{name}, defaults (10 starts to 1)", partial(defaults, name), _SKLEARN, 1, *shape)
+        for name in ("KMeans", "GaussianMixture")
+        for shape in (
+            ("clustered", 100_000, 16, 8),
+            ("uniform", 30_000, 4, 8),
+            ("uniform", 300, 4, 3),
+        )
     ),
     *(
         _case(name, partial(weighted, name), "rulepeak kmeans", 0.5, *shape)
