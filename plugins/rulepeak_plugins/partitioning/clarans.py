@@ -39,7 +39,8 @@ class CLARANS(MetricClusterer):
     n_clusters: int = shared.n_clusters()
     patience: int | None = parameter(
         None,
-        "Stop once this many candidates fail in a row; none means 1.25% of the rows, at least 250.",
+        "Stop once this many candidates fail in a row; none means 1.25% of the rows, from 250 "
+        "to 500.",
         at_least=1,
     )
     n_init: int = shared.n_init(2)
@@ -53,7 +54,8 @@ class CLARANS(MetricClusterer):
 
     def _search(self, points: Points, seed: np.int64) -> IntArray:
         n, k = len(points), self.n_clusters
-        patience = min(n, self.patience or max(250, math.ceil(0.0125 * (n - k))))
+        # The paper's share has no upper bound, which would make the time quadratic.
+        patience = min(n, self.patience or min(500, max(250, math.ceil(0.0125 * (n - k)))))
         # Going round one random order, no candidate is tried twice on the same medoids.
         order = np.random.default_rng(seed).permutation(n)
         search = begin(order[-k:], points.take(order[-k:]).distances(points, _WAY_OUT))
