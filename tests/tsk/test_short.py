@@ -48,7 +48,7 @@ TABLES = {
 def fitted(request):
     learner, X, y = TABLES[request.param]()
     model = learner.fit(X, y).rule_base_
-    return model, model.score(pd.DataFrame(X).add_prefix("x" * isinstance(X, np.ndarray)))
+    return model, model.score(X)
 
 
 def test_rules_are_few_and_short(fitted):
@@ -153,6 +153,7 @@ def test_a_rare_outcome_gets_a_rule_and_calibrated_risks():
 
 def test_a_wide_table_gives_rules_that_ask_for_few_columns():
     X, y = logistic_rows(1120, 400)
+    X = pd.DataFrame(X).add_prefix("x")
     model = rp.TSKClassifier().fit(X[:120], y[:120])
     names = {input_.name for input_ in model.rule_base_.inputs}
     assert {"x0", "x1"} <= names

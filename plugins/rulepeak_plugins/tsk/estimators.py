@@ -84,7 +84,8 @@ class _TSK(BaseEstimator):
             model, self.radius_ = self._learn(blank, cohort, patient_groups(table))
         model = with_support(model, cohort)
         discloses = self.tuning != "auto" and centers_are_rows(model, cohort)
-        if self.max_conditions is not None or self.tuning == "auto":
+        named = isinstance(X, Table) or is_frame(X)  # an array's columns must keep their places
+        if named and (self.max_conditions is not None or self.tuning == "auto"):
             model = without_unused_inputs(model)
         provenance = Provenance(rulepeak.__version__, len(cohort), self._settings(), discloses)
         threshold = float(getattr(self, "threshold", 0.5))
@@ -176,7 +177,7 @@ class TSKClassifier(ClassifierMixin, _TSK):
     Attributes
     ----------
     rule_base_ : RuleBase
-        The rules, ready to be saved or exported. Short ones keep only the inputs that they use.
+        The rules, ready to be saved or exported. Of named columns, they keep those they use.
     classes_ : ndarray
         The classes, sorted. Where the schema merges values of `y`, these are its labels.
 
@@ -238,7 +239,7 @@ class TSKRegressor(RegressorMixin, _TSK):
     Attributes
     ----------
     rule_base_ : RuleBase
-        The rules, ready to be saved or exported. Short ones keep only the inputs that they use.
+        The rules, ready to be saved or exported. Of named columns, they keep those they use.
 
     Examples
     --------

@@ -69,6 +69,9 @@ class ShortRules:
         self, blank: RuleBase, cohort: Cohort, groups: IntArray | None, seed: int | None
     ) -> tuple[RuleBase, float]:
         """The rules, and the radius that found their clusters."""
+        # Freeing one large block teaches glibc's allocator to keep the many Jacobians that follow,
+        # where it would hand each back to the system: a fifth of a small fit's time.
+        np.empty(2**21)
         random = np.random.default_rng(seed)
         design = screened(Design.of(blank, cohort, groups, _TUNING_ROWS, random))
         if not design.axes or not np.ptp(cohort.outcomes):
