@@ -12,13 +12,24 @@ import rulepeak as rp
 from tests.support import HEART
 
 
+def expected_failures(_):
+    return {"check_sample_weight_equivalence_on_dense_data": "weights are relative, not counts"}
+
+
 @parametrize_with_checks(
-    [rp.TSKClassifier(), rp.TSKRegressor()],
-    expected_failed_checks=lambda _: {
-        "check_sample_weight_equivalence_on_dense_data": "inner validation counts rows"
-    },
+    [rp.TSKClassifier(tuning="none"), rp.TSKRegressor(max_rules=2)],
+    expected_failed_checks=expected_failures,
 )
 def test_scikit_learn_contract(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.slow
+@parametrize_with_checks(
+    [rp.TSKClassifier(), rp.TSKRegressor(), rp.TSKRegressor(tuning="hybrid")],
+    expected_failed_checks=expected_failures,
+)
+def test_scikit_learn_contract_of_the_tuned_forms(estimator, check):
     check(estimator)
 
 
