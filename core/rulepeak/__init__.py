@@ -26,6 +26,7 @@ _HOMES = {
     "rulepeak.workflows.compare": ["compare"],
     "rulepeak.workflows.validate": ["validate_labels"],
     "rulepeak.workflows.describe": ["describe"],
+    "rulepeak.workflows.predict_frame": ["predict_frame"],
     "rulepeak.workflows.fit": ["fit"],
     "rulepeak.workflows.evaluate": ["evaluate"],
     "rulepeak.workflows.explain": ["explain"],

@@ -53,11 +53,16 @@ def validate_labels(
         prepared = prepare(inputs, metric, scale)
         table, points = table.take(source.used), prepared.points
         notes, given = [*source.notes, *prepared.describe()], {"data", "distances"}
+    names = class_names(table, labels)
     shares = [table.values(Column(name, "interval")) for name in degrees]
+    memberships = np.column_stack(shares) if shares else None
+    if memberships is not None:
+        # `cluster` leaves these cells empty for a row in no cluster, which no index reads.
+        memberships[np.isin(names, ["", "-1"])] = 1 / len(shares)
     partition = Partition(
-        class_names(table, labels),
+        names,
         points=points,
-        memberships=np.column_stack(shares) if shares else None,
+        memberships=memberships,
         truth=class_names(table, truth) if truth else None,
     )
     given |= {need for need, part in (("memberships", degrees), ("truth", truth)) if part}

@@ -22,6 +22,14 @@ def rulepeak_clusterers() -> list[ClustererSpec]:
             abilities=("predict",),
         ),
         ClustererSpec(
+            "birch",
+            "Sums up any number of rows in one pass, in bounded memory, and clusters the summary.",
+            f"{__name__}.birch:BIRCH",
+            paper="Zhang, Ramakrishnan and Livny (1996), BIRCH: an efficient data clustering "
+            "method for very large databases",
+            abilities=("predict", "centers", "partial_fit"),
+        ),
+        ClustererSpec(
             "rock",
             "Merges clusters whose rows share many neighbours; made for categories with gaps.",
             f"{__name__}.rock:ROCK",

@@ -15,6 +15,13 @@ def rulepeak_clusterers() -> list[ClustererSpec]:
             abilities=("predict", "centers", "memberships", "gaps"),
         ),
         ClustererSpec(
+            "cobweb",
+            "Grows a tree of concepts row by row; takes categories, numbers and gaps.",
+            f"{__name__}.cobweb:COBWEB",
+            paper="Fisher (1987), Knowledge acquisition via incremental conceptual clustering",
+            abilities=("predict", "gaps", "categories", "partial_fit"),
+        ),
+        ClustererSpec(
             "som",
             "Lays the rows out on a self-organising map, and groups its prototypes.",
             f"{__name__}.som:SOM",

@@ -1,0 +1,106 @@
+"""Write the reference pages from the declarations: `python docs/generate.py`."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import click
+
+from rulepeak.cli import main
+from rulepeak.parameters import Parameter
+from rulepeak.registry import Plugin, default_registry
+from rulepeak.specs import SPEC_TYPES, Spec
+
+FOLDER = Path(__file__).parent / "reference"
+NOTICE = "<!-- Written by docs/generate.py from the declarations. -->"
+
+
+def _table(header: list[str], rows: Iterable[list[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(c.replace('|', ', ') for c in line)} |" for line in lines)
+
+
+def _parameters(parameters: Iterable[Parameter]) -> str:
+    rows = ([f"`{p.name}`", f"`{p.default_text}`", p.accepts, p.help] for p in parameters)
+    return _table(["Parameter", "Default", "Takes", "Meaning"], rows)
+
+
+def _builtins(kind: str) -> list[Plugin[Spec]]:
+    return [plugin for plugin in default_registry().plugins(SPEC_TYPES[kind]) if plugin.builtin]
+
+
+def _plugins(kind: str, title: str) -> Iterator[str]:
+    """A section for each plugin. A parameter that many declare alike is described once."""
+    plugins = _builtins(kind)
+    declared = {p: [q for q in p.parameters() if q.help] for p in plugins}
+    counts = Counter(repr(parameter) for listed in declared.values() for parameter in listed)
+    common: dict[str, Parameter] = {}
+    for parameter in (parameter for listed in declared.values() for parameter in listed):
+        rival = counts[repr(common.get(parameter.name))]
+        if counts[repr(parameter)] > max(rival, min(4, len(plugins) - 1)):
+            common[parameter.name] = parameter
+    yield f"# {title}"
+    yield "`rulepeak plugins show NAME` prints the same. `--set name=value` sets a parameter."
+    yield from ("## Common parameters", _parameters(common.values()))
+    for plugin, parameters in declared.items():
+        facts = plugin.facts()
+        yield from (f"## {plugin.spec.name}", facts["summary"].rstrip(".") + ".")
+        lines = [
+            f"- {name.capitalize()}: {facts[name]}"
+            for name in ("paper", "abilities", "extensions")
+            if name in facts
+        ]
+        if str(plugin.spec.target).startswith("sklearn"):
+            lines.append(f"- Parameters: those of `sklearn.cluster.{plugin.spec.class_name}`")
+        elif kind != "exporter":
+            lines.append(f"- Class: `rulepeak.{plugin.spec.class_name}`")
+        if usual := [f"`{p.name}`" for p in parameters if common.get(p.name) == p]:
+            lines.append(f"- Common parameters: {', '.join(usual)}")
+        yield "\n".join(lines)
+        if own := [p for p in parameters if common.get(p.name) != p]:
+            yield _parameters(own)
+
+
+def _indices() -> Iterator[str]:
+    facts = {plugin.spec.name: plugin.facts() for plugin in _builtins("validator")}
+    columns = ["summary", "needs", "best", "paper"]
+    rows = ([f"`{name}`", *(fact.get(c, "") for c in columns)] for name, fact in facts.items())
+    yield from ("# Indices", _table(["Name", "Meaning", "Needs", "Best", "Paper"], rows))
+
+
+def _commands(command: click.Command, parent: click.Context | None = None) -> Iterator[str]:
+    context = click.Context(command, parent, command.name if parent else "rulepeak")
+    if parent is None:
+        yield "# Commands"
+        yield (
+            "Results go to standard output, and messages and progress to standard error. "
+            "A mistake gives one message and exit status 2."
+        )
+    else:
+        usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
+        yield from (f"## {context.command_path}", f"`{usage}`", command.get_short_help_str(200))
+        options = [
+            p.get_help_record(context) for p in command.params if isinstance(p, click.Option)
+        ]
+        if rows := [[f"`{record[0]}`", record[1]] for record in options if record]:
+            yield _table(["Option", "Meaning"], rows)
+    if isinstance(command, click.Group):
+        for name in command.list_commands(context):
+            yield from _commands(command.get_command(context, name), context)
+
+
+def pages() -> dict[Path, str]:
+    parts = {
+        "commands": _commands(main),
+        "clusterers": _plugins("clusterer", "Clusterers"),
+        "learners": _plugins("learner", "Rule learners"),
+        "indices": _indices(),
+        "exporters": _plugins("exporter", "Exporters"),
+    }
+    return {FOLDER / f"{name}.md": "\n\n".join([NOTICE, *p]) + "\n" for name, p in parts.items()}
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
+    for path, text in pages().items():
+        path.write_text(text, encoding="utf-8", newline="\n")
