@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rulepeak.arrays import Data, FloatArray
+from rulepeak.distances.blas import one_blas_thread
 from rulepeak.distributed import computed
 from rulepeak.errors import ParameterError
 from rulepeak.limits import require_memory
@@ -19,7 +20,6 @@ from rulepeak_plugins.partitioning.blocks import Block, Blocks, Columns
 from rulepeak_plugins.partitioning.iterative import IterativeClusterer, Run
 from rulepeak_plugins.partitioning.lloyd import Means, lloyd
 from rulepeak_plugins.partitioning.strips import UNWEIGHTED
-from rulepeak_plugins.tsk.blas import one_blas_thread
 
 #: In finding a start, what a row counts for if its gaps had to be filled with column means.
 _FILLED_WEIGHT = 0.02

@@ -8,6 +8,7 @@ import numpy as np
 
 from rulepeak.arrays import Data, FloatArray, IntArray
 from rulepeak.clustering import BaseClusterer, Clustering, shared
+from rulepeak.distances.blas import one_blas_thread
 from rulepeak.distances.points import Points
 from rulepeak.distances.threads import thread_limit
 from rulepeak.errors import ParameterError
@@ -19,7 +20,6 @@ from rulepeak_plugins.partitioning.blocks import Block, Blocks
 from rulepeak_plugins.partitioning.kmeans import KMeans
 from rulepeak_plugins.partitioning.seeding import reseed
 from rulepeak_plugins.partitioning.strips import UNWEIGHTED
-from rulepeak_plugins.tsk.blas import one_blas_thread
 
 _MOST_AUTO_UNITS = 2500
 _PLANE_ROWS = 2000

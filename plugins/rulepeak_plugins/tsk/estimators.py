@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 import rulepeak
 from rulepeak.arrays import Data, FloatArray, IntArray
+from rulepeak.distances.blas import one_blas_thread
 from rulepeak.distributed import also_lazy
 from rulepeak.errors import DataError
 from rulepeak.parameters import check_parameters, parameter, parametrized
@@ -24,7 +25,6 @@ from rulepeak.tables import Schema, Table, as_table, is_frame, scoring_table
 from rulepeak.tables.spelling import level_key, spell
 from rulepeak.workflows.cross_validation import patient_groups
 from rulepeak_plugins.tsk import anfis
-from rulepeak_plugins.tsk.blas import one_blas_thread
 from rulepeak_plugins.tsk.centers import find_centers, has_radius
 from rulepeak_plugins.tsk.short import ShortRules
 from rulepeak_plugins.tsk.start import Start

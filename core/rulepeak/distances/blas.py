@@ -1,7 +1,7 @@
-"""Holds BLAS to one thread while rules are tuned.
+"""Holds BLAS to one thread during a fit.
 
 The matrices are small, so threads only slow them; and how BLAS divides a sum between threads
-changes its last digits, which a search can turn into other rules.
+changes its last digits, which a search can turn into another model.
 """
 
 import threading
