@@ -12,6 +12,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from rulepeak.arrays import FloatArray, IntArray
+from rulepeak.distances import vectors
 from rulepeak.distances.jit import kernel
 from rulepeak.distances.metrics import COSINE, EUCLIDEAN, Metric
 from rulepeak.distances.tiles import TILE, from_squares, stack_buffer, tile_unsquared
@@ -49,7 +50,6 @@ def _generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Non
     # As many lanes as let a block's sums fill half of the vector registers.
     lanes = 32 if "+avx512f" in context.codegen().magic_tuple()[2] else 8
     vector, whole = ir.VectorType(ir.DoubleType(), lanes), cgutils.intp_t
-    everywhere = ir.Constant(ir.VectorType(ir.IntType(32), lanes), None)
 
     def vector_at(array: Any, row: Any, start: Any) -> Any:
         place = builder.add(builder.mul(row, whole(TILE)), start)
@@ -70,8 +70,7 @@ def _generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Non
             values = builder.load(vector_at(tile, column.index, start), align=8)
             for row, total in zip(starts, sums, strict=True):
                 value = builder.load(builder.gep(row, [column.index]))
-                one = builder.insert_element(vector(None), value, ir.IntType(32)(0))
-                difference = builder.fsub(values, builder.shuffle_vector(one, one, everywhere))
+                difference = builder.fsub(values, vectors.spread(builder, value, vector))
                 square = builder.fmul(difference, difference, flags=["contract"])
                 builder.store(builder.fadd(builder.load(total), square, flags=["contract"]), total)
         for r, total in enumerate(sums):

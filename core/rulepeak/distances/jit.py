@@ -10,12 +10,17 @@ from types import FunctionType
 from typing import Any, TypeVar, overload
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
+
+from rulepeak.distances import vectors
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 #: Lets sums vectorise, and still respects NaN and infinity.
 REORDER = frozenset({"reassoc", "contract", "nsz", "arcp"})
+#: Wrap a constant in this, or Numba compiles each kernel that it reaches once more for it.
+integer: Any = np.intp
 
 
 @overload
@@ -43,7 +48,10 @@ class _CalleeAwareCache(FunctionCache):
     """Numba watches only a kernel's own file, and misses a change to a callee in another."""
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
-        files = {inspect.getfile(function) for function in _reachable(self._py_func, set())}
+        functions = list(_reachable(self._py_func, set()))
+        files = {inspect.getfile(function) for function in functions}
+        if any(function.__globals__.get("vectors") is vectors for function in functions):
+            files.add(inspect.getfile(vectors))
         return (*super()._index_key(signature, codegen), *sorted(map(_digest, files)))
 
 

@@ -15,11 +15,10 @@ from numba.core import cgutils, codegen, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from rulepeak.arrays import FloatArray, IntArray
+from rulepeak.distances import vectors
 
 F = TypeVar("F", bound=Callable[..., Any])
 Lanes: TypeAlias = Any
-#: Wrap a constant in this, or Numba compiles each kernel that it reaches once more for it.
-integer: Any = np.intp
 
 #: Two registers: four such sums then hide the latency of multiply-add, and none spills.
 LANES = 16 if "+avx512f" in codegen.get_host_cpu_features() else 8
@@ -57,18 +56,11 @@ def _lowered(result: Any, generate: Callable[..., Any], count: int) -> Callable[
     return register
 
 
-def _shuffle(builder: Any, a: Any, b: Any, places: Any) -> Any:
-    places = list(places)
-    return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(_INT, len(places)), places))
-
-
-def _vectors(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
+def _operands(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
     for kind, value in zip(kinds, values, strict=True):
         if kind != _TYPE:
-            number = context.cast(builder, value, kind, types.float64)
-            first = builder.insert_element(_VECTOR(ir.Undefined), number, _INT(0))
-            value = _shuffle(builder, first, first, [0] * LANES)
-        yield value
+            value = context.cast(builder, value, kind, types.float64)
+        yield vectors.spread(builder, value, _VECTOR)
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, of: Any) -> Any:
@@ -106,7 +98,7 @@ def store(array: FloatArray, row: int, start: int, value: Lanes) -> None:
     array[row, start : start + LANES] = value
 
 
-@_lowered(_TYPE, lambda *call: next(_vectors(*call)), 1)
+@_lowered(_TYPE, lambda *call: next(_operands(*call)), 1)
 def splat(value: float) -> Lanes:
     return np.full(LANES, value)
 
@@ -117,7 +109,7 @@ def sqrt(value: Lanes) -> Lanes:
 
 
 def _if_less(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
-    a, b, then, otherwise = _vectors(context, builder, kinds, values)
+    a, b, then, otherwise = _operands(context, builder, kinds, values)
     return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
 
 
@@ -126,15 +118,8 @@ def if_less(a: Lanes | float, b: Lanes | float, then: Any, otherwise: Any) -> La
     return np.where(a < b, then, otherwise)
 
 
-def _fold(builder: Any, value: Any, join: Callable[[Any, Any], Any]) -> Any:
-    while (half := value.type.count // 2) > 0:
-        low = _shuffle(builder, value, value, range(half))
-        value = join(low, _shuffle(builder, value, value, range(half, 2 * half)))
-    return builder.extract_element(value, _INT(0))
-
-
 def _total(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
-    return _fold(builder, values[0], builder.fadd)
+    return vectors.fold(builder, values[0], ir.IRBuilder.fadd)
 
 
 @_lowered(types.float64, _total, 1)
@@ -143,9 +128,7 @@ def total(value: Lanes) -> float:
 
 
 def _least(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
-    return _fold(
-        builder, values[0], lambda a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b)
-    )
+    return vectors.fold(builder, values[0], vectors.smaller)
 
 
 @_lowered(types.float64, _least, 1)
@@ -179,7 +162,7 @@ def _transpose(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
         low = [8 + j - bit if j & bit else j for j in range(8)]
         high = [8 + j if j & bit else j + bit for j in range(8)]
         lines = [
-            _shuffle(builder, lines[i & ~bit], lines[i | bit], high if i & bit else low)
+            vectors.shuffle(builder, lines[i & ~bit], lines[i | bit], high if i & bit else low)
             for i in range(8)
         ]
     for j, line in enumerate(lines):
@@ -198,7 +181,7 @@ def transpose_eight(
 
 def _arithmetic(function: Any, instruction: str) -> None:
     def generate(context: Any, builder: Any, call: Any, values: Any) -> Any:
-        operands = _vectors(context, builder, call.args, values)
+        operands = _operands(context, builder, call.args, values)
         return getattr(builder, instruction)(*operands, flags=["contract"])
 
     type_callable(function)(lambda _: lambda a, b: _TYPE if _TYPE in (a, b) else None)

@@ -7,19 +7,18 @@ import numpy as np
 
 from rulepeak.arrays import FloatArray, IntArray
 from rulepeak.distances.exp import fast_exp
-from rulepeak.distances.jit import kernel
+from rulepeak.distances.jit import integer, kernel
 from rulepeak.distances.neighbours import Neighbours
-from rulepeak.distances.neighbours_lanes import (
+from rulepeak.distances.neighbours.lanes import (
     LANES,
     add,
     at_most,
-    integer,
     load,
     multiply,
     spread,
     store,
 )
-from rulepeak.distances.neighbours_tree import leaf_keys, next_leaf
+from rulepeak.distances.neighbours.tree import leaf_keys, next_leaf
 from rulepeak.distances.points import Points
 from rulepeak.distances.threads import map_blocks
 

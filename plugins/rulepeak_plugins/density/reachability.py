@@ -8,7 +8,7 @@ import numpy as np
 
 from rulepeak.arrays import FloatArray, IntArray
 from rulepeak.distances.neighbours import Neighbours
-from rulepeak.distances.neighbours_lanes import (
+from rulepeak.distances.neighbours.lanes import (
     LANES,
     at_most,
     below,
@@ -22,7 +22,7 @@ from rulepeak.distances.neighbours_lanes import (
     spread,
     store,
 )
-from rulepeak.distances.neighbours_tree import (
+from rulepeak.distances.neighbours.tree import (
     Other,
     gather,
     leaf_keys,

@@ -7,8 +7,8 @@ import numpy as np
 
 from rulepeak.arrays import FloatArray, IntArray
 from rulepeak.distances.exp import fast_exp, fast_log
-from rulepeak.distances.jit import kernel
-from rulepeak.distances.lanes import LANES, if_less, integer, load, splat, store, total
+from rulepeak.distances.jit import integer, kernel
+from rulepeak.distances.lanes import LANES, if_less, load, splat, store, total
 from rulepeak_plugins.partitioning.blocks import Block
 from rulepeak_plugins.partitioning.iterative import Rated
 from rulepeak_plugins.partitioning.strips import (

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from rulepeak.arrays import FloatArray, IntArray
-from rulepeak.distances.jit import kernel
-from rulepeak.distances.lanes import LANES, integer, load, sqrt, store
+from rulepeak.distances.jit import integer, kernel
+from rulepeak.distances.lanes import LANES, load, sqrt, store
 from rulepeak_plugins.partitioning.blocks import Block
 from rulepeak_plugins.partitioning.strips import (
     WIDTH,

@@ -8,8 +8,8 @@ import attrs
 import numpy as np
 
 from rulepeak.arrays import FloatArray
-from rulepeak.distances.jit import kernel
-from rulepeak.distances.lanes import LANES, if_less, integer, least, load, splat, total
+from rulepeak.distances.jit import integer, kernel
+from rulepeak.distances.lanes import LANES, if_less, least, load, splat, total
 from rulepeak.distances.points import block_rows
 from rulepeak.distances.threads import parallel_map
 from rulepeak_plugins.partitioning.strips import WIDTH, gather_next, new_strip, whole_lanes

@@ -7,12 +7,11 @@ Differences are taken directly: the dot-product shortcut cancels far from the or
 import numpy as np
 
 from rulepeak.arrays import FloatArray, IntArray
-from rulepeak.distances.jit import kernel
+from rulepeak.distances.jit import integer, kernel
 from rulepeak.distances.lanes import (
     LANES,
     Lanes,
     if_less,
-    integer,
     load,
     prefetch,
     splat,

@@ -7,15 +7,15 @@ import numpy as np
 
 from rulepeak.arrays import BoolArray, FloatArray, IntArray
 from rulepeak.distances.metrics import COSINE, EUCLIDEAN, GOWER, PRECOMPUTED
-from rulepeak.distances.neighbours_components import connect, number_components
-from rulepeak.distances.neighbours_lanes import LANES
-from rulepeak.distances.neighbours_queries import (
+from rulepeak.distances.neighbours.components import connect, number_components
+from rulepeak.distances.neighbours.lanes import LANES
+from rulepeak.distances.neighbours.queries import (
     count_within,
     find_homes,
     find_k_nearest,
     find_nearest,
 )
-from rulepeak.distances.neighbours_tree import Other, arrange, bound, gather, pack
+from rulepeak.distances.neighbours.tree import Other, arrange, bound, gather, pack
 from rulepeak.distances.points import SCALABLE, Points
 from rulepeak.distances.threads import map_blocks
 from rulepeak.limits import require_memory

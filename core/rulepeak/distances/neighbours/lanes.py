@@ -8,19 +8,18 @@ has. A plain number stands for itself in every lane, and bit i of a mask stands 
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
+from rulepeak.distances import vectors
+
 LANES = 32
 Lanes: TypeAlias = Any
-#: Wrap a constant in this, or Numba compiles each kernel that it reaches once more for it.
-integer: Any = np.int64
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
-_INDEX, _MASK, _WORD = ir.IntType(32), ir.IntType(LANES), ir.IntType(64)
+_MASK, _WORD = ir.IntType(LANES), ir.IntType(64)
 
 
 class _LanesType(types.Type):
@@ -46,14 +45,8 @@ def _operation(result: Any, emit: Callable[..., Any], *kinds: Any) -> Any:
     return result(*(types.int64 if isinstance(k, types.Integer) else k for k in kinds)), generate
 
 
-def _shuffle(builder: Any, vector: Any, places: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(_INDEX, len(places))(places))
-
-
 def _spread(builder: Any, value: Any) -> Any:
-    if value.type == _VECTOR:
-        return value
-    return _shuffle(builder, builder.insert_element(_VECTOR(None), value, _INDEX(0)), [0] * LANES)
+    return vectors.spread(builder, value, _VECTOR)
 
 
 def _pairwise(emit: Callable[..., Any], result: Any = _LANES) -> Any:
@@ -65,10 +58,7 @@ def _pairwise(emit: Callable[..., Any], result: Any = _LANES) -> Any:
 
 def _across(emit: Callable[..., Any]) -> Any:
     def fold(builder: Any, vector: Any) -> Any:
-        while half := vector.type.count // 2:
-            halves = (_shuffle(builder, vector, [*range(at, at + half)]) for at in (0, half))
-            vector = emit(builder, *halves)
-        return builder.extract_element(vector, _INDEX(0))
+        return vectors.fold(builder, vector, emit)
 
     return intrinsic(lambda _, a: _operation(types.float64, fold, a))
 
@@ -97,14 +87,6 @@ def _comparison(sign: str) -> Any:
     )
 
 
-def _larger(builder: Any, a: Any, b: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
-
-
-def _smaller(builder: Any, a: Any, b: Any) -> Any:
-    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
-
-
 def _exchange(builder: Any, data: Any, place: Any, old: Any, new: Any) -> Any:
     outcome = builder.cmpxchg(builder.gep(data, [place]), old, new, "seq_cst")
     return builder.extract_value(outcome, 1)
@@ -126,10 +108,10 @@ select = intrinsic(lambda _, mask, a, b: _operation(_LANES, _select, mask, a, b)
 add = _pairwise(ir.IRBuilder.fadd)
 subtract = _pairwise(ir.IRBuilder.fsub)
 multiply = _pairwise(ir.IRBuilder.fmul)
-maximum, minimum = _pairwise(_larger), _pairwise(_smaller)
+maximum, minimum = _pairwise(vectors.larger), _pairwise(vectors.smaller)
 #: These give masks.
 below, at_most = _comparison("<"), _comparison("<=")
-least, greatest = _across(_smaller), _across(_larger)
+least, greatest = _across(vectors.smaller), _across(vectors.larger)
 
 bit_count = intrinsic(lambda _, mask: _operation(types.int64, ir.IRBuilder.ctpop, mask))
 first_bit = intrinsic(

@@ -7,9 +7,9 @@ order in which they join rows cannot change the result.
 import numpy as np
 
 from rulepeak.arrays import FloatArray, IntArray
-from rulepeak.distances.jit import kernel
-from rulepeak.distances.neighbours_lanes import LANES, at_most, exchange, first_bit, integer, spread
-from rulepeak.distances.neighbours_tree import (
+from rulepeak.distances.jit import integer, kernel
+from rulepeak.distances.neighbours.lanes import LANES, at_most, exchange, first_bit, spread
+from rulepeak.distances.neighbours.tree import (
     Other,
     leaf_keys,
     reaching,

@@ -14,16 +14,15 @@ from typing import NamedTuple
 import numpy as np
 
 from rulepeak.arrays import BoolArray, FloatArray, IntArray
-from rulepeak.distances.jit import kernel
+from rulepeak.distances.jit import integer, kernel
 from rulepeak.distances.metrics import MANHATTAN, Metric
-from rulepeak.distances.neighbours_lanes import (
+from rulepeak.distances.neighbours.lanes import (
     LANES,
     Lanes,
     add,
     at_most,
     first_bit,
     greatest,
-    integer,
     least,
     load,
     maximum,

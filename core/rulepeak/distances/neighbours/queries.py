@@ -3,20 +3,20 @@
 import numpy as np
 
 from rulepeak.arrays import FloatArray, IntArray
-from rulepeak.distances.neighbours_lanes import (
+from rulepeak.distances.jit import integer
+from rulepeak.distances.neighbours.lanes import (
     LANES,
     at_most,
     below,
     bit_count,
     first_bit,
-    integer,
     lane_buffer,
     least,
     load,
     select,
     store,
 )
-from rulepeak.distances.neighbours_tree import (
+from rulepeak.distances.neighbours.tree import (
     Other,
     leaf_keys,
     next_leaf,

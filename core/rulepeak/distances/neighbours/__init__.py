@@ -1,0 +1,5 @@
+"""Exact searches for the rows near a row."""
+
+from rulepeak.distances.neighbours.search import Neighbours
+
+__all__ = ["Neighbours"]
