@@ -1,15 +1,8 @@
-"""The options and the table of trials that the clustering commands share."""
+"""The options that the clustering commands share."""
 
-import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
-
-from rulepeak.cli import terminal
-
-if TYPE_CHECKING:
-    from rulepeak.workflows.trials import Trial
 
 _MOST_K_VALUES = 1_000
 
@@ -60,28 +53,3 @@ indices = click.option(
     callback=comma_list,
     help="The indices to use, separated by commas.",
 )
-
-
-def figure(value: float) -> str:
-    if math.isnan(value):
-        return "undefined"
-    return f"{value:.3f}" if abs(value) < 100 else f"{value:.1f}"
-
-
-def show_trials(trials: Sequence["Trial"], chosen: "Trial") -> None:
-    """Print a line for each trial, with a star on the chosen one."""
-    names = list(trials[0].scores)
-    stable = any(not math.isnan(trial.stability) for trial in trials)
-    header = ["", "method", "clusters", "noise", *names, *["stability"] * stable, "remarks"]
-    rows = []
-    for trial in trials:
-        figures = [
-            trial.n_clusters,
-            f"{trial.noise_share:.0%}",
-            *map(figure, trial.scores.values()),
-        ]
-        if stable:
-            figures.append("-" if math.isnan(trial.stability) else f"{trial.stability:.2f}")
-        figures = ["-"] * len(figures) if trial.error else figures
-        rows.append(["*" * (trial is chosen), trial.candidate, *figures, " ".join(trial.remarks)])
-    terminal.show_table(header, rows)

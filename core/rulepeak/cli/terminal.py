@@ -14,6 +14,7 @@ import click
 
 from rulepeak import progress
 from rulepeak.files import write_files
+from rulepeak.report.alignment import listing
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -82,10 +83,7 @@ def _strict(value: Any) -> Any:
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print rows in aligned columns."""
-    cells = [[" ".join(str(cell).split()) for cell in row] for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        show("  ".join(map(str.ljust, row, widths)).rstrip())
+    show(listing(header, rows))
 
 
 @contextmanager

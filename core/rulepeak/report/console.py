@@ -1,11 +1,11 @@
 """Results as plain text, for a terminal or `print`."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from rulepeak.language import Language, translations
 from rulepeak.report import figures
+from rulepeak.report.alignment import aligned
 from rulepeak.report.wording import Wording, warning_texts
 from rulepeak.rules.phrases import Phrases, one_line, readable
 from rulepeak.workflows.estimates import Estimate
@@ -16,12 +16,6 @@ if TYPE_CHECKING:
     from rulepeak.workflows.describe import Description
 
 _WIDTH = 92
-
-
-def _table(rows: Iterable[Sequence[str]]) -> str:
-    cells = list(rows)
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
 def _paragraph(*sentences: str, bullet: str = "") -> str:
@@ -46,7 +40,7 @@ def evaluation_text(evaluation: Evaluation, language: Language = "en", rules: bo
     parts = [
         _paragraph(words.population(), *words.dropped()) if rules else "",
         _paragraph(words.basis(), _("95% intervals are in brackets.")),
-        _table([[corner, *contenders], *rows]),
+        aligned([[corner, *contenders], *rows]),
         _paragraph(*words.verdicts()),
         _subgroups(words),
         _coverage(words) if rules else "",
@@ -64,7 +58,7 @@ def _subgroups(words: Wording) -> str:
         known = part.performance.figures if part.performance else {}
         cells = (words.estimate(n, known[n]) if known else figures.NONE for n in names)
         rows.append([words.subgroup(part.label), str(part.rows), *cells])
-    return _table(rows)
+    return aligned(rows)
 
 
 def _coverage(words: Wording) -> str:
@@ -75,7 +69,7 @@ def _coverage(words: Wording) -> str:
         predicted = words.value(kind, Estimate(found.predicted))
         observed = words.estimate(kind, found.observed)
         rows.append([words.rule_name(number), str(found.rows), predicted, observed, outcome])
-    return _table(rows)
+    return aligned(rows)
 
 
 def description_text(description: "Description", language: Language = "en") -> str:
@@ -128,7 +122,7 @@ def explanation_text(explanation: Explanation, language: Language = "en") -> str
         name = _("Rule {number}").format(number=number)
         parts = map(quantity, (rule.then[shown], rule.contribution[shown]))
         sums.append([name, f"{rule.strength:.3g}", probability(rule.share), *parts])
-        details.append(f"{name}\n{_table(map(cells, rule.matches))}".rstrip())
+        details.append(f"{name}\n{aligned(map(cells, rule.matches))}".rstrip())
     if explanation.shared:
         sums.append([_("Shared part"), "", "", "", quantity(explanation.shared[shown])])
     total = quantity(explanation.total[shown])
@@ -137,4 +131,4 @@ def explanation_text(explanation: Explanation, language: Language = "en") -> str
     sums.append([_("Total"), "", probability(1), "", total])
     known = warning_texts(model, language)
     warnings = "\n".join(f"! {known[warning]}" for warning in explanation.warnings)
-    return "\n\n".join(filter(None, [heading, _table(sums), *details, warnings]))
+    return "\n\n".join(filter(None, [heading, aligned(sums), *details, warnings]))

@@ -23,8 +23,8 @@ class Cohort:
     """Encoded inputs, with each row's outcome (a class code or a number) and weight."""
 
     encoded: Encoded
-    outcomes: FloatArray
-    weights: FloatArray
+    outcomes: FloatArray = attrs.field(repr=False)
+    weights: FloatArray = attrs.field(repr=False)
 
     def __len__(self) -> int:
         return len(self.outcomes)

@@ -36,6 +36,9 @@ class Scores:
     #: The logarithm of each row's greatest firing strength.
     peak: FloatArray
 
+    def __repr__(self) -> str:
+        return f"<Scores: {len(self.outputs):,} rows, by the rules {self.rule_base.fingerprint}>"
+
     @cached_property
     def probabilities(self) -> FloatArray:
         """Rows by classes; a regression has no columns here."""

@@ -236,6 +236,16 @@ class Phrases:
             rows=text, target=self.target, hits=hits, label=label, rate=rate, low=low, high=high
         )
 
+    def intervals(self) -> str:
+        """What the intervals of `support` assume, for a table whose IDs may have repeated."""
+        model = self.model
+        if not (model.classes and model.identifiers and any(rule.support for rule in model.rules)):
+            return ""
+        return self._(
+            "The intervals beside these counts take each row for a separate case. If rows share "
+            "an ID, they are too narrow: the report's other intervals allow for that."
+        )
+
     def decision(self) -> str:
         """How the outputs become a predicted class; nothing, for a regression."""
         model = self.model

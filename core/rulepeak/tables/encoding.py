@@ -51,8 +51,8 @@ class Flag(enum.IntEnum):
 class Encoded:
     """A row for each row and a column for each input: its number or level code, and its flag."""
 
-    values: FloatArray
-    flags: NDArray[np.uint8]
+    values: FloatArray = attrs.field(repr=False)
+    flags: NDArray[np.uint8] = attrs.field(repr=False)
 
 
 @attrs.frozen

@@ -38,6 +38,10 @@ class Cells:
     #: Whether the spellings stand in an order that means something.
     ordered: bool = False
 
+    def __repr__(self) -> str:
+        kind = "numbers" if self.spellings is None else "text"
+        return f"<Cells: {len(self.values):,} rows of {kind}>"
+
     @property
     def repeats(self) -> int:
         """How many cells repeat an earlier one."""
@@ -82,6 +86,10 @@ class Table:
     lines: IntArray | None = None
     #: Why each column that was guessed to be no input is none.
     left_out: Mapping[str, Role] = attrs.field(factory=dict)
+
+    def __repr__(self) -> str:
+        # No cell and no level: what is printed ends up in notebooks and logs.
+        return f"<Table: {len(self):,} rows, {len(self.cells):,} columns>"
 
     def __len__(self) -> int:
         return len(next(iter(self.cells.values())).values) if self.cells else 0

@@ -72,10 +72,21 @@ class ClusterResult:
         columns = {f"membership_{number}": column for number, column in enumerate(degrees)}
         return with_identifiers(self.source.table, {"cluster": self.labels, **columns})
 
+    @property
+    def _chosen(self) -> Trial:
+        """The best trial as it stands among `trials`: a comparison runs its winner again."""
+        best = self.best.trial
+        return next((t for t in self.trials if str(t.candidate) == str(best.candidate)), best)
+
+    def __repr__(self) -> str:
+        from rulepeak.report.trials import trials_text
+
+        return trials_text(self.trials, self._chosen)
+
     def _repr_html_(self) -> str:
         from rulepeak.report.notebook import trials_html
 
-        return trials_html(self.trials, self.best.trial)
+        return trials_html(self.trials, self._chosen)
 
 
 def cluster(

@@ -56,6 +56,12 @@ class Comparison:
         """One dictionary for each trial, the best first: `pandas.DataFrame` takes them."""
         return [trial.as_dict() for trial in self.trials]
 
+    def __repr__(self) -> str:
+        from rulepeak.report.trials import trials_text
+
+        verdict = f"\n\n{self.structure}" if self.structure else ""
+        return trials_text(self.trials, self.best) + verdict
+
     def _repr_html_(self) -> str:
         from rulepeak.report.notebook import trials_html
 

@@ -26,10 +26,10 @@ class CrossValidation:
     """Each row's score from the one model that never saw it."""
 
     #: The fold, from 0, in which each row was held out.
-    folds: IntArray
+    folds: IntArray = attrs.field(repr=False)
     scored: Scored
     #: The scores of logistic or ridge regression on all the inputs, in the same folds.
-    baseline: FloatArray
+    baseline: FloatArray = attrs.field(repr=False)
 
     @property
     def scores(self) -> FloatArray:

@@ -81,6 +81,9 @@ class Description:
 
         return cluster_report(self, language)
 
+    def __repr__(self) -> str:
+        return str(self)
+
     def __str__(self) -> str:
         from rulepeak.report.console import description_text
 

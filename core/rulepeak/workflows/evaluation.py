@@ -147,6 +147,15 @@ class Evaluation:
             "cautions": [attrs.asdict(caution) for caution in self.cautions],
         }
 
+    def summary(self) -> str:
+        """The rules, and then how well they do."""
+        from rulepeak.report.console import evaluation_text
+
+        return f"{self.rule_base}\n{evaluation_text(self, rules=False)}"
+
+    def __repr__(self) -> str:
+        return str(self)
+
     def __str__(self) -> str:
         from rulepeak.report.console import evaluation_text
 

@@ -97,6 +97,9 @@ class Explanation:
             "degree": match.degree,
         }
 
+    def __repr__(self) -> str:
+        return str(self)
+
     def __str__(self) -> str:
         from rulepeak.report.console import explanation_text
 

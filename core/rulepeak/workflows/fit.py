@@ -46,6 +46,9 @@ class FitResult:
     #: What was chosen or left out, as sentences for the user.
     notes: tuple[str, ...]
 
+    def __repr__(self) -> str:
+        return self.evaluation.summary()
+
     def to_html(self, language: Language = "en") -> str:
         """The report, as one page that needs no other file."""
         return self.evaluation.to_html(language)

@@ -23,10 +23,10 @@ class Scored:
 
     model: RuleBase
     #: Rows by classes of probabilities; for a regression, one column of predictions.
-    scores: FloatArray
-    outcomes: FloatArray
+    scores: FloatArray = attrs.field(repr=False)
+    outcomes: FloatArray = attrs.field(repr=False)
     #: Each row's patient, where some have several rows.
-    groups: IntArray | None = None
+    groups: IntArray | None = attrs.field(default=None, repr=False)
 
     def take(self, rows: BoolArray) -> "Scored":
         return Scored(self.model, self.scores[rows], self.outcomes[rows], self.groups_of(rows))

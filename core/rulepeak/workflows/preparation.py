@@ -115,9 +115,9 @@ class Source:
 
     table: Table
     #: Which rows have a value in any input column.
-    used: BoolArray
+    used: BoolArray = attrs.field(repr=False)
     #: The known class of each used row, as text, if a column holds them.
-    truth: list[str] | None
+    truth: list[str] | None = attrs.field(repr=False)
     notes: tuple[str, ...]
 
     @classmethod

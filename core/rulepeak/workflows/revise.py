@@ -52,6 +52,9 @@ class Revision:
     #: What was changed, as sentences for the user.
     notes: tuple[str, ...]
 
+    def __repr__(self) -> str:
+        return self.evaluation.summary()
+
     def to_html(self, language: Language = "en") -> str:
         """The report, as one page that needs no other file."""
         return self.evaluation.to_html(language)

@@ -31,7 +31,7 @@ class Candidate:
     """A clusterer, with the parameters that the user or a sweep gave it."""
 
     name: str
-    plugin: Plugin[ClustererSpec]
+    plugin: Plugin[ClustererSpec] = attrs.field(repr=False)
     parameters: Mapping[str, Any] = attrs.field(factory=dict)
 
     def __str__(self) -> str:
@@ -178,7 +178,7 @@ class Run:
 
     trial: Trial
     clusterer: Any = None
-    labels: IntArray = attrs.field(factory=partial(np.empty, 0, np.intp))
+    labels: IntArray = attrs.field(factory=partial(np.empty, 0, np.intp), repr=False)
 
     @property
     def memberships(self) -> FloatArray | None:

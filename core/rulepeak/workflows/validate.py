@@ -20,7 +20,7 @@ _MEMBERSHIP = "membership_"
 
 @attrs.frozen(eq=False)
 class Validation:
-    partition: Partition
+    partition: Partition = attrs.field(repr=False)
     #: Each index's value by name; NaN where it is undefined.
     scores: Mapping[str, float]
     #: Why an index is undefined, by name.

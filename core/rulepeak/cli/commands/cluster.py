@@ -8,6 +8,7 @@ import click
 from rulepeak.cli import clustering, options, review, terminal
 from rulepeak.cli.scheduler import scheduler
 from rulepeak.language import Language
+from rulepeak.report.trials import trials_text
 
 
 @click.command("cluster")
@@ -47,7 +48,7 @@ def command(
     if as_json:
         terminal.show_json({**best.as_dict(), "trials": [t.as_dict() for t in result.trials]})
         return
-    clustering.show_trials(result.trials, best)
+    terminal.show(trials_text(result.trials, best))
     terminal.show(f"\nRows in each cluster: {', '.join(map(str, best.sizes)) or 'none'}")
     if description:
         review.show_clusters(description, language)

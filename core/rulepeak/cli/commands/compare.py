@@ -8,6 +8,7 @@ import click
 from rulepeak.cli import clustering, options, review, terminal
 from rulepeak.cli.scheduler import scheduler
 from rulepeak.language import Language
+from rulepeak.report.trials import trials_text
 
 
 @click.command("compare")
@@ -72,6 +73,6 @@ def command(
         structure = verdict and {"found": verdict.found, **attrs.asdict(verdict)}
         terminal.show_json({"trials": result.rows(), "structure": structure})
         return
-    clustering.show_trials(result.trials, result.best)
+    terminal.show(trials_text(result.trials, result.best))
     if verdict:
         terminal.show(f"\n{verdict}")

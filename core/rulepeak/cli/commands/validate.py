@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from rulepeak.cli import clustering, options, terminal
+from rulepeak.report.trials import figure
 
 
 @click.command("validate")
@@ -34,5 +35,5 @@ def command(
         terminal.show_json({**counts, **result.scores, "undefined": dict(result.reasons)})
         return
     terminal.show(f"Clusters: {clusters}. Noise, left out of every index: {noise:.0%}.\n")
-    rows = [[n, clustering.figure(v), result.reasons.get(n, "")] for n, v in result.scores.items()]
+    rows = [[n, figure(v), result.reasons.get(n, "")] for n, v in result.scores.items()]
     terminal.show_table(["index", "value", ""], rows)

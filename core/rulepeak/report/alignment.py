@@ -1,0 +1,14 @@
+"""Columns of plain text."""
+
+from collections.abc import Iterable, Sequence
+
+
+def aligned(rows: Iterable[Sequence[str]]) -> str:
+    cells = list(rows)
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def listing(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Aligned rows under a header, with each cell kept to one line."""
+    return aligned([" ".join(str(cell).split()) for cell in row] for row in (header, *rows))
