@@ -145,3 +145,11 @@ def test_xi_matches_scikit_learn(xi, min_samples, size, max_eps):
 def test_eps_above_max_eps_is_refused():
     with pytest.raises(RulepeakError, match="max_eps"):
         OPTICS(max_eps=1, eps=2).fit([[0], [1]])
+
+
+def test_a_row_at_exactly_the_chosen_eps_is_a_neighbour():
+    X = np.r_[0:30, 100:130].astype(float)[:, None]
+    model = DBSCAN(min_samples=3, scale="none").fit(X)
+    assert model.eps_ == 1
+    assert model.labels_.tolist() == [0] * 30 + [1] * 30
+    assert model.core_sample_indices_.tolist() == [*range(1, 29), *range(31, 59)]

@@ -192,6 +192,18 @@ def test_the_matlab_dialect_in_octave(tmp_path):
 
 
 @on(SCORERS)
+def test_a_centre_below_zero_and_a_match_at_exactly_the_weak_strength(engine):
+    rules = (
+        Rule((NumericCondition("oldpeak", "about", -1.5, 2),), (Consequent(0.9),)),
+        Rule((NumericCondition("age", "high", 50, 5),), (Consequent(0.1),)),
+    )
+    model = attrs.evolve(samples.binary(), rules=rules, weak_strength=1.0)
+    rows = [ROW, ROW | {"age": 49}]
+    engine.check(model, rows)
+    assert [bool(result["warnings"]) for result in engine(model, rows)] == [False, True]
+
+
+@on(SCORERS)
 def test_ties_go_as_in_the_core(engine):
     model = samples.multiclass()
     rule = Rule((), tuple(map(Consequent, (0.25, 0.375, 0.375))))

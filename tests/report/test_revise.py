@@ -117,3 +117,10 @@ def test_the_command_writes_the_whole_pack_but_never_over_its_model(cli, tmp_pat
         assert revised.fingerprint in (tmp_path / "new" / name).read_text("utf-8")
     cli(*arguments, "--out", tmp_path, status=2)
     assert rp.RuleBase.load(tmp_path / "model.json") == samples.binary()
+
+
+def test_the_models_own_folder_is_refused_before_the_cohort_is_read(cli, tmp_path):
+    samples.binary().save(tmp_path / "model.json")
+    (tmp_path / "cohort.csv").write_text("unrelated,columns\n1,2\n")
+    arguments = ("revise", tmp_path / "model.json", tmp_path / "cohort.csv", "--out", tmp_path)
+    assert "holds the model that is to be revised" in cli(*arguments, status=2).stderr

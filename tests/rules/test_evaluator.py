@@ -95,3 +95,16 @@ def test_a_row_scores_alone_as_in_a_batch_of_many_blocks():
     batch = RISK.score(frame).outputs
     for row in (0, 16_384, 39_999):
         assert RISK.score(frame.iloc[[row]]).outputs[0] == batch[row]
+
+
+def test_a_term_for_a_level_counts_at_that_level_alone():
+    then = Consequent(0.0, (LinearTerm("cp", 3.0, level=1),))
+    model = RuleBase((PAIN,), Column("y", "interval"), (Rule((), (then,)),))
+    scores = model.score(pd.DataFrame({"cp": ["typical", "mild", "none"]}))
+    assert scores.prediction.tolist() == [0, 3, 0]
+
+
+def test_a_match_at_exactly_the_weak_strength_is_not_weak():
+    rule = Rule((LevelCondition("cp", (1, 0.999, 0.1)),), (Consequent(0.5),))
+    model = RuleBase((PAIN,), SICK, (rule,), weak_strength=1.0)
+    assert model.score(pd.DataFrame({"cp": ["typical", "mild"]})).weak.tolist() == [False, True]
