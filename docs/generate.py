@@ -77,7 +77,8 @@ def _commands(command: click.Command, parent: click.Context | None = None) -> It
             "A mistake gives one message and exit status 2."
         )
     else:
-        usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
+        arguments = [p.name.upper() for p in command.params if isinstance(p, click.Argument)]
+        usage = " ".join([context.command_path, "[OPTIONS]", *arguments])
         yield from (f"## {context.command_path}", f"`{usage}`", command.get_short_help_str(200))
         options = [
             p.get_help_record(context) for p in command.params if isinstance(p, click.Option)

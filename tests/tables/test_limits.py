@@ -80,8 +80,9 @@ def test_a_matrix_that_would_not_fit_is_refused():
         limits.require_memory(10**15, "The matrix", "Sample the rows.")
 
 
-def test_the_longest_cell_is_read(saved):
-    cell = "x" * limits.MAX_CELL_BYTES
+@pytest.mark.parametrize("sign", "x1")
+def test_the_longest_cell_is_read(saved, sign):
+    cell = sign * (limits.MAX_CELL_BYTES - 1) + "x"
     assert read_table(saved(f'a,b\n1,{cell}\n2,"{cell}"\n')).text("b") == [cell, cell]
 
 

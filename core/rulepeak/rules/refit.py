@@ -157,9 +157,11 @@ def _logistic(
     model: RuleBase, design: FloatArray, cohort: Cohort, ridge: float | None
 ) -> tuple[FloatArray, FloatArray]:
     # Separable classes have no finite solution without some penalty.
-    fitted = LogisticRegression(C=1.0 if ridge is None else 1 / max(ridge, 1e-6), max_iter=1000)
+    penalty = 1.0 if ridge is None else max(ridge, 1e-6)
+    fitted = LogisticRegression(max_iter=1000)
     classes = cohort.outcomes == model.positive if model.task == "binary" else cohort.outcomes
-    fitted.fit(design, classes, sample_weight=cohort.weights)
+    # Lighter rows are a heavier penalty, whose own name differs between scikit-learn's releases.
+    fitted.fit(design, classes, sample_weight=cohort.weights / penalty)
     return fitted.coef_, fitted.intercept_
 
 

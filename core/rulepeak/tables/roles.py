@@ -68,8 +68,9 @@ _DATE = re.compile(
     rf"|\d\d?[-. ]*{_MONTH}[-., ]*\d{{2,4}}|{_MONTH}[-. ]+(\d\d?,? )?\d{{2,4}})"
     rf"([ t,]+{_TIME})?|{_TIME}"
 )
-_SERIAL = re.compile(r"\S*\d\S*")
-_STEM = re.compile(r"[^\W0]+\S*0\S*|0\S*[^\W0]\S*")
+# Possessive, or a long cell would take quadratic time.
+_SERIAL = re.compile(r"[^\s\d]*+\d\S*+")
+_STEM = re.compile(r"[^\W0][^\s0]*+0\S*+|0(?:0|[^\s\w])*+[^\W0]\S*+")
 _MAIL = re.compile(r"[^@ ]+@[^@ ]+")
 _HASH = re.compile("[0-9a-f-]{8,}")
 _PADDED = re.compile(r"0\d{2,}|\d{16,}")

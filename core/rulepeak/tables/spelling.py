@@ -12,7 +12,7 @@ NUMBER_GAPS = GAPS | {"na", "none", "missing", "unknown"}
 #: Folded spellings of the level that means presence.
 YES = frozenset({"1", "yes", "y", "true", "t", "positive", "pos", "present", "có", "dương tính"})
 
-NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+NUMBER = re.compile(r"[+-]?([0-9]+\.[0-9]*|[0-9]+|\.[0-9]+)([eE][+-]?[0-9]+)?")
 
 
 def tidy(text: str) -> str:
