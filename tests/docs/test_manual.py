@@ -84,7 +84,7 @@ def test_the_plugin_guide_type_checks_against_the_protocols(tmp_path):
         "clusterer: rp.Clusterer = Bands(n_clusters=2)",
         "validator: rp.Validator = widest_cluster",
         "exporter: rp.RuleExporter = InputList()",
-        "wrong: rp.RuleExporter = Bands()  # type: ignore[assignment]",
+        "wrong: rp.Clusterer = InputList()  # type: ignore[assignment]",
     ]
     (tmp_path / "guide.py").write_text("\n".join([*code, *claims]), encoding="utf-8")
     options = ["--strict", "--follow-imports=silent", "--disable-error-code=import-untyped"]
