@@ -34,3 +34,15 @@ def test_a_cached_kernel_follows_its_callee_in_another_file(tmp_path):
     for value in (1, 22):
         (tmp_path / "inner.py").write_text(f"{header}@kernel\ndef inner(): return {value}")
         assert int(subprocess.check_output([sys.executable, tmp_path / "outer.py"])) == value
+
+
+def test_a_cached_kernel_outlives_the_module_of_its_argument(tmp_path):
+    (tmp_path / "steady.py").write_text(
+        "from rulepeak.distances.jit import kernel\n@kernel\ndef first(pair): return pair.a"
+    )
+    for home in ("before", "after"):
+        module = tmp_path / f"{home}.py"
+        module.write_text("import collections\nPair = collections.namedtuple('Pair', 'a b')")
+        code = f"import steady, {home}; print(steady.first({home}.Pair(7, 8)))"
+        assert int(subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path)) == 7
+        module.unlink()

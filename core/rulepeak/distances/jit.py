@@ -47,6 +47,13 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
 class _CalleeAwareCache(FunctionCache):
     """Numba watches only a kernel's own file, and misses a change to a callee in another."""
 
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except (ImportError, AttributeError):  # an upgrade has moved a type that the cache names
+            self.flush()
+            return None
+
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         functions = list(_reachable(self._py_func, set()))
         files = {inspect.getfile(function) for function in functions}
