@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn import datasets
 from sklearn.cluster import AgglomerativeClustering
+from sklearn.datasets import make_blobs
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import roc_auc_score, root_mean_squared_error
 from sklearn.mixture import GaussianMixture
@@ -261,3 +262,10 @@ def test_a_large_table_gives_the_same_rules_in_any_order():
     assert one.rule_base_.rules == other.rule_base_.rules
     best = roc_auc_score(y, X[:, :3] @ [2.0, -1.5, 1.0])
     assert roc_auc_score(y, one.predict_proba(X)[:, 1]) > best - 0.01
+
+
+def test_each_of_twenty_classes_keeps_a_rule():
+    X, y = make_blobs(3000, 8, centers=20, cluster_std=2.5, random_state=0)
+    model = rp.TSKClassifier().fit(X[:2000], y[:2000])
+    assert set(model.predict(X[2000:])) == set(range(20))
+    assert model.score(X[2000:], y[2000:]) > 0.85
